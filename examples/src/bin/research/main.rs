@@ -1,0 +1,3 @@
+//! The research agent.
+
+fn main() {}

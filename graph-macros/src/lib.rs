@@ -1,0 +1,1 @@
+//! The `#[state]` and `graph!` macros. Use them through `graph-runtime`, which documents them.

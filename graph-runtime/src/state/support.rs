@@ -1,0 +1,1 @@
+//! What `#[state]` expands to calls.

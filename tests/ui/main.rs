@@ -1,0 +1,1 @@
+//! What a user reads when a state or a graph is wrong.
