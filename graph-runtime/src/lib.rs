@@ -11,11 +11,13 @@ pub use context::Context;
 pub use graph::Graph;
 pub use node_error::{NodeError, NodeResult};
 pub use state::{MergeError, State, Update};
-pub use store::{Status, Store};
+pub use store::{MemoryStore, SledStore, Status, Store};
 
 /// Every name that a graph's author needs.
 pub mod prelude {
-    pub use crate::{Context, Graph, NodeError, NodeResult, State, Status, Store, Update};
+    pub use crate::{
+        Context, Graph, MemoryStore, NodeError, NodeResult, SledStore, State, Status, Store, Update,
+    };
 }
 
 /// What generated code reaches for. Not part of the public API.

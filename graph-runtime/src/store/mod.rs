@@ -3,15 +3,27 @@
 //! A store holds, for each thread, a [`Head`] and a log of numbered records whose bytes it never
 //! looks into. Beside the threads it holds one ordered map of bytes, which backs `memory()`.
 
+mod checks;
+mod claims;
+mod disk;
 mod error;
 mod head;
+mod memory;
+mod pointer;
 mod records;
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 pub use async_trait::async_trait;
+pub use checks::{MAX_ID_BYTES, check_append, check_id};
+pub use claims::{Claim, Claims, Writing};
+pub use disk::SledStore;
 pub use error::StoreError;
 pub use head::{Filter, Head, Status, ThreadInfo};
+pub use memory::MemoryStore;
 pub use records::Records;
 
 /// The result of a store's methods.
@@ -97,4 +109,9 @@ pub trait Writer: Send + Sync {
 
     /// Gives the claim up, and returns when anyone else can take it.
     async fn release(&self);
+}
+
+/// No lock here is held across code that can panic half way through a change.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,5 +1,7 @@
 //! A run of records in one allocation.
 
+use std::ops::Range;
+
 /// Consecutive records of a thread's log.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Records {
@@ -22,8 +24,26 @@ impl Records {
     /// The record at `index`, counting from this run's first.
     pub fn get(&self, index: usize) -> Option<&[u8]> {
         let end = *self.ends.get(index)?;
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        Some(&self.bytes[start..end])
+        Some(&self.bytes[self.offset(index)..end])
+    }
+
+    /// The size of the records before `index`.
+    pub(super) fn offset(&self, index: usize) -> usize {
+        index.checked_sub(1).map_or(0, |before| self.ends[before])
+    }
+
+    /// A copy of the records at `indexes`.
+    pub(super) fn slice(&self, indexes: Range<usize>) -> Self {
+        let (start, end) = (self.offset(indexes.start), self.offset(indexes.end));
+        let ends = self.ends[indexes].iter().map(|end| end - start).collect();
+        Self { bytes: self.bytes[start..end].to_vec(), ends }
+    }
+
+    /// Adds a copy of all of `others` at the end.
+    pub(super) fn append(&mut self, others: &Self) {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&others.bytes);
+        self.ends.extend(others.ends.iter().map(|end| start + end));
     }
 
     /// Each record, in order.
