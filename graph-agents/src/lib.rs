@@ -1,1 +1,19 @@
-//! What nodes call.
+//! What the nodes of a graph call.
+//!
+//! The traits and their test doubles are always there. Each heavy part is behind a feature:
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `genai` | the client for OpenAI, Anthropic, Gemini, Ollama and compatible servers |
+//! | `typed` | replies as Rust types, checked against their JSON Schema |
+//! | `clap` | `--model` and the options that go with it |
+//! | `testing` | a scripted model server, for end-to-end tests |
+//! | `folder` | search over a folder of Markdown, text and HTML |
+//! | `web` | search through Wikipedia, SearXNG and Tavily |
+
+#[cfg(any(feature = "genai", feature = "web"))]
+mod http;
+pub mod model;
+mod service;
+
+pub use service::ServiceError;

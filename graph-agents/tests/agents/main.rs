@@ -1,0 +1,6 @@
+//! The model library, through its public names.
+
+mod client;
+mod llm;
+mod real_server;
+mod typed;
