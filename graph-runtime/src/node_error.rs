@@ -37,6 +37,20 @@ impl NodeError {
         Self { kind: Kind::Timeout, ..Self::msg(format_args!("timed out after {limit:?}")) }
     }
 
+    /// A child graph's failure, as its caller's. Only a node's own error can pass on a retry.
+    pub(crate) fn from_child(graph: &str, error: crate::Error) -> Self {
+        match error {
+            crate::Error::Node { node, item, error } => {
+                let node = crate::error::task_name(node, item);
+                Self {
+                    kind: error.kind,
+                    ..Self::msg(format_args!("in the child `{graph}`, node {node} failed: {error}"))
+                }
+            }
+            other => Self::fatal(format!("in the child `{graph}`, {other}")),
+        }
+    }
+
     /// Whether retrying is pointless.
     pub fn is_fatal(&self) -> bool {
         self.kind == Kind::Fatal
@@ -50,6 +64,11 @@ impl NodeError {
     /// The first error of type `E` among this one and its causes.
     pub fn downcast_ref<E: Error + 'static>(&self) -> Option<&E> {
         self.chain().find_map(|error| error.downcast_ref())
+    }
+
+    /// The text that history keeps.
+    pub(crate) fn summary(&self) -> String {
+        shorten(self.to_string())
     }
 
     fn chain(&self) -> impl Iterator<Item = &(dyn Error + 'static)> {
@@ -82,4 +101,25 @@ impl fmt::Debug for NodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+/// Keeps an error that quotes a whole response from swelling the log.
+pub(crate) fn shorten(mut text: String) -> String {
+    const MAX_BYTES: usize = 8 << 10;
+    if text.len() > MAX_BYTES {
+        text.truncate(text.floor_char_boundary(MAX_BYTES));
+        text.push('…');
+    }
+    text
+}
+
+/// Runs users' code, and turns a panic into its message.
+pub(crate) fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(code)).map_err(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        format!("panicked: {}", text.unwrap_or("no message"))
+    })
 }

@@ -19,6 +19,13 @@ pub struct Shape {
     pub blocks: &'static [Block],
 }
 
+impl Shape {
+    /// Whether threads stored under this graph name are this graph's.
+    pub fn goes_by(&self, name: &str) -> bool {
+        self.name == name || self.aliases.contains(&name)
+    }
+}
+
 /// One node and its attributes.
 #[derive(Debug, Serialize)]
 pub struct Node {
