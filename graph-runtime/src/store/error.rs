@@ -21,7 +21,7 @@ pub enum StoreError {
         /// The process that has it open, if that could be read.
         pid: Option<u32>,
     },
-    /// The folder holds other files and no store. It was left as it was.
+    /// The path is a file, or a folder of other files. It was left as it was.
     NotAStore {
         /// The folder.
         folder: PathBuf,
@@ -68,7 +68,7 @@ impl fmt::Display for StoreError {
             }
             Self::NotAStore { folder } => write!(
                 f,
-                "{} holds other files and is not a store; choose a new or empty folder",
+                "{} holds something other than a store; choose a new or empty folder",
                 folder.display()
             ),
             Self::NewerFormat { store, found, supported } => write!(

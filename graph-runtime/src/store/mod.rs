@@ -5,6 +5,8 @@
 
 mod checks;
 mod claims;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod disk;
 mod error;
 mod head;

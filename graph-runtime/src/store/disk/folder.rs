@@ -32,6 +32,9 @@ pub(super) struct Folder {
 impl Folder {
     /// Locks the store at `path`. If there is none yet, `create` fills a folder with one.
     pub(super) fn open(path: &Path, create: impl FnOnce(&Path) -> Outcome<()>) -> Outcome<Self> {
+        if path.is_file() {
+            return Err(Fault::NotAStore);
+        }
         fs::create_dir_all(path)?;
         // Asked before the lock is made too, so that nothing is left in a stranger's folder.
         holds_store(path)?;
