@@ -91,7 +91,7 @@ async fn no_damage_to_a_closed_store_gives_a_wrong_answer() {
         match load(&damaged).await {
             Ok(found) => assert!(found == expected, "{file:?}, round {round}"),
             Err(StoreError::Damaged { .. }) => {}
-            Err(_) if file.ends_with("format") => {}
+            Err(StoreError::NewerFormat { .. }) if file.ends_with("format") => {}
             Err(error) => panic!("{file:?}, round {round}: {error}"),
         }
     }
@@ -129,4 +129,39 @@ async fn after_a_crash_damage_deep_in_the_log_is_reported() {
         edit(damaged.path(), "data/db", spoil(number));
         assert_damaged(load(&damaged).await);
     }
+}
+
+/// A head that sled skips leaves no gap behind: its thread would look new, or as it once was.
+#[tokio::test]
+async fn after_a_crash_no_damage_makes_a_thread_vanish() {
+    const THREADS: u64 = 400;
+    let folder = tempfile::tempdir().unwrap();
+    let store = SledStore::open(folder.path()).unwrap();
+    for thread in 0..THREADS {
+        extend(&store, &format!("thread {thread:04}"), 2, 4000).await.unwrap();
+    }
+    let crashed = copy(folder.path());
+    let (mut dice, mut reported) = (fastrand::Rng::with_seed(2), 0);
+    for round in 0..rounds(12) {
+        let damaged = copy(crashed.path());
+        edit(damaged.path(), "data/db", |db| {
+            let at = dice.usize(..db.len());
+            db[at] ^= 1;
+        });
+        // A second try must not take the loss for granted.
+        let store = match SledStore::open(damaged.path()).or_else(|_| SledStore::open(&damaged)) {
+            Err(StoreError::Damaged { .. }) => {
+                reported += 1;
+                continue;
+            }
+            store => store.unwrap(),
+        };
+        for thread in 0..THREADS {
+            match read_all(&store, &format!("thread {thread:04}")).await {
+                Ok(found) => assert!(found == Some(records(0..2, 4000)), "round {round}"),
+                damaged => assert_damaged(damaged),
+            }
+        }
+    }
+    assert!(reported > 0, "no round hit anything that matters");
 }

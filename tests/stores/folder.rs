@@ -58,6 +58,19 @@ fn a_folder_of_other_files_is_left_alone() {
     }
 }
 
+#[tokio::test]
+async fn other_files_beside_a_store_do_no_harm() {
+    let folder = tempfile::tempdir().unwrap();
+    extend(&SledStore::open(folder.path()).unwrap(), "t", 1, 10).await.unwrap();
+    fs::write(folder.path().join("address.json"), "mine").unwrap();
+    let stored = async || read_all(&SledStore::open(folder.path()).unwrap(), "t").await.unwrap();
+    assert_eq!(stored().await, Some(records(0..1, 10)));
+
+    fs::remove_dir_all(folder.path().join("data")).unwrap();
+    assert_eq!(stored().await, None);
+    assert_eq!(fs::read(folder.path().join("address.json")).unwrap(), b"mine");
+}
+
 #[test]
 fn a_file_is_not_a_folder() {
     let file = tempfile::NamedTempFile::new().unwrap();

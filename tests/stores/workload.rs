@@ -49,7 +49,7 @@ impl Workload {
             .spawn()
             .unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-        lines.find(|line| line.as_ref().unwrap().ends_with("opening")).expect("it did not start");
+        assert!(lines.any(|line| line.unwrap().ends_with("opening")), "it did not start");
         Process { child, lines }
     }
 

@@ -45,10 +45,11 @@ impl Committer {
     pub(super) fn open(path: &Path) -> Outcome<Self> {
         let folder =
             Folder::open(path, |new| Tree::create(new).and_then(|()| Journal::create(new)))?;
-        let (journal, changes) = Journal::open(folder.data())?;
-        let map = Arc::new(Map::open(folder.data(), journal.generation(), changes)?);
+        let (mut journal, changes) = Journal::open(folder.data())?;
+        let map = Arc::new(Map::open(folder.data(), &journal, changes)?);
+        journal.set_audited()?;
         let sessions = journal.sessions();
-        let worker = Worker { map: Arc::clone(&map), journal, wrote_sled: false, _folder: folder };
+        let worker = Worker { map: Arc::clone(&map), journal, _folder: folder };
         let (queue, waiting) = mpsc::channel(QUEUE_LEN);
         let thread =
             std::thread::Builder::new().name("graph-store".into()).spawn(|| worker.run(waiting))?;
@@ -74,7 +75,6 @@ impl Drop for Committer {
 struct Worker {
     map: Arc<Map>,
     journal: Journal,
-    wrote_sled: bool,
     _folder: Folder,
 }
 
@@ -128,13 +128,18 @@ impl Worker {
 
     fn empty_journal(&mut self) -> Outcome<()> {
         self.map.absorb()?;
-        self.wrote_sled = true;
         self.journal.clear()
     }
 
     fn close(&mut self) -> Outcome<()> {
+        // What moves to sled only now is trusted, so a short command never pays for an audit.
+        let trusted = self.journal.is_audited();
         let emptied = if self.journal.is_empty() { Ok(()) } else { self.empty_journal() };
         let trimmed = self.journal.trim();
-        emptied.and(trimmed).and(self.map.close(self.wrote_sled))
+        emptied.and(trimmed).and(self.map.close())?;
+        if !self.journal.is_audited() {
+            self.map.seal(trusted)?;
+        }
+        self.journal.set_audited()
     }
 }

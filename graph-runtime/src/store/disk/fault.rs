@@ -27,6 +27,10 @@ impl Fault {
         Self::Damaged(cause.to_string())
     }
 
+    pub(super) fn lost_commits() -> Self {
+        Self::damaged("its database has lost commits")
+    }
+
     pub(super) fn closed() -> Self {
         io::Error::other("it has been closed").into()
     }

@@ -2,7 +2,11 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Write},
+    io::{
+        self,
+        ErrorKind::{NotADirectory, NotFound},
+        Write,
+    },
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -18,7 +22,7 @@ const LOCK: &str = "graph-store.lock";
 const UNFINISHED: &str = "graph-store.new";
 const DATA: &str = "data";
 /// What a folder may hold and still count as empty.
-const HARMLESS: [&str; 6] = [LOCK, UNFINISHED, "lost+found", ".DS_Store", ".gitignore", ".gitkeep"];
+const HARMLESS: [&str; 5] = ["desktop.ini", "lost+found", ".DS_Store", ".gitignore", ".gitkeep"];
 
 /// Long enough for a short command in another process to finish.
 const HOLDER_PATIENCE: Duration = Duration::from_secs(1);
@@ -59,15 +63,19 @@ impl Drop for Folder {
 }
 
 fn holds_store(path: &Path) -> Outcome<bool> {
-    let mut names = fs::read_dir(path)?.map(|entry| entry.map(|entry| entry.file_name()));
-    let is_harmless = |name: &std::ffi::OsString| HARMLESS.iter().any(|harmless| name == harmless);
-    if names.all(|name| name.as_ref().is_ok_and(is_harmless)) {
-        return Ok(false);
+    let names = fs::read_dir(path)?.map(|entry| entry.map(|entry| entry.file_name()));
+    let names = names.collect::<io::Result<Vec<_>>>()?;
+    // The lock is only ever made in an empty folder. Since then, others may have added to it.
+    let is_ours = names.iter().any(|name| name == LOCK);
+    if !names.iter().any(|name| name == DATA) {
+        let is_empty = names.iter().all(|name| HARMLESS.iter().any(|harmless| name == harmless));
+        return if is_ours || is_empty { Ok(false) } else { Err(Fault::NotAStore) };
     }
-    let text = match fs::read(path.join(DATA).join("format")) {
-        Err(error) if error.kind() == io::ErrorKind::NotADirectory => return Err(Fault::NotAStore),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Fault::NotAStore),
-        text => text?,
+    let format = path.join(DATA).join("format");
+    let text = match fs::read(format) {
+        Err(error) if !matches!(error.kind(), NotFound | NotADirectory) => return Err(error.into()),
+        Err(_) if !is_ours => return Err(Fault::NotAStore),
+        text => text.unwrap_or_default(),
     };
     let version = str::from_utf8(&text).ok().and_then(|text| text.strip_prefix(FORMAT_LABEL));
     match version.and_then(|version| version.trim().parse().ok()) {

@@ -4,7 +4,7 @@
 //! collect here and move to sled in bulk. After that the file is written over from its start.
 //!
 //! ```text
-//! header: generation, sessions, salt, checksum
+//! header: generation, audited, sessions, salt, checksum
 //! entry:  salt, length, checksum, changes
 //! change: key's length, value's length or REMOVED, key, value
 //! ```
@@ -46,6 +46,8 @@ pub(super) struct Journal {
 struct Header {
     /// One more than the number of times that the contents have moved to sled.
     generation: u64,
+    /// The generation in which sled was last known to have replayed its log without loss.
+    audited: u64,
     /// How often the store has been opened.
     sessions: u64,
     /// Random. It tells this generation's entries from older ones, and from users' bytes.
@@ -54,7 +56,7 @@ struct Header {
 
 impl Journal {
     pub(super) fn create(folder: &Path) -> Outcome<()> {
-        let header = Header { generation: 1, sessions: 0, salt: new_salt() };
+        let header = Header { generation: 1, audited: 1, sessions: 0, salt: new_salt() };
         let mut page = header.encode();
         page.resize(PAGE as usize, 0);
         Ok(std::fs::write(folder.join(NAME), page)?)
@@ -102,6 +104,17 @@ impl Journal {
 
     pub(super) fn sessions(&self) -> u64 {
         self.header.sessions
+    }
+
+    /// Whether nothing has moved to sled since its last audit.
+    pub(super) fn is_audited(&self) -> bool {
+        self.header.audited == self.header.generation
+    }
+
+    pub(super) fn set_audited(&mut self) -> Outcome<()> {
+        self.header_is_durable &= self.is_audited();
+        self.header.audited = self.header.generation;
+        self.sync_header()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -184,15 +197,17 @@ impl Journal {
 
 impl Header {
     fn encode(self) -> Vec<u8> {
-        let mut bytes = [self.generation, self.sessions, self.salt].map(u64::to_le_bytes).concat();
+        let words = [self.generation, self.audited, self.sessions, self.salt];
+        let mut bytes = words.map(u64::to_le_bytes).concat();
         bytes.extend(checksum(&bytes).to_le_bytes());
         bytes
     }
 
     fn decode(bytes: &[u8]) -> Option<Self> {
-        let rest = &mut &*bytes;
+        let mut rest = bytes;
+        let mut word = || take_u64(&mut rest);
         let header =
-            Self { generation: take_u64(rest)?, sessions: take_u64(rest)?, salt: take_u64(rest)? };
+            Self { generation: word()?, audited: word()?, sessions: word()?, salt: word()? };
         bytes.starts_with(&header.encode()).then_some(header)
     }
 }
@@ -239,7 +254,7 @@ pub(super) fn take_u64(bytes: &mut &[u8]) -> Option<u64> {
     Some(u64::from_le_bytes(take(bytes, 8)?.try_into().ok()?))
 }
 
-fn checksum(bytes: &[u8]) -> u64 {
+pub(super) fn checksum(bytes: &[u8]) -> u64 {
     let digest = sha1_smol::Sha1::from(bytes).digest().bytes();
     u64::from_le_bytes(std::array::from_fn(|index| digest[index]))
 }

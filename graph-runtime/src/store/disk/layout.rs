@@ -2,10 +2,10 @@
 //!
 //! ```text
 //! h, id                     the head
-//! r, id's length, id, n     record n
 //! s, status, NUL, id        nothing: the index by status
 //! d, due time, id           nothing: the index by deadline
 //! v, key                    a shared value
+//! z, id's length, id, n     record n
 //! ```
 
 use std::{
@@ -20,14 +20,16 @@ use super::{
     fault::{Fault, Outcome},
     journal::{Change, take, take_u64},
     map::View,
+    tree::UNAUDITED,
 };
 use crate::store::{Filter, Head, Records, Status, check_append};
 
 const HEAD: u8 = b'h';
-const RECORD: u8 = b'r';
 const STATUS: u8 = b's';
 const DUE: u8 = b'd';
 const VALUE: u8 = b'v';
+/// A head says which records there must be, so they need no audit.
+const RECORD: u8 = UNAUDITED;
 
 /// A longer shared key is cut here and ends in its hash. The rest goes with the value.
 const VALUE_KEY_BYTES: usize = 500;

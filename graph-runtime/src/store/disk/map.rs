@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     fault::{Fault, Outcome, contain},
-    journal::Change,
+    journal::{Change, Journal},
     tree::Tree,
 };
 
@@ -36,11 +36,12 @@ pub(super) struct View<'a> {
 }
 
 impl Map {
-    pub(super) fn open(folder: &Path, generation: u64, journal: Vec<Change>) -> Outcome<Self> {
-        let tree = Some(open_tree(folder, generation)?);
+    pub(super) fn open(folder: &Path, journal: &Journal, changes: Vec<Change>) -> Outcome<Self> {
+        let generation = journal.generation();
+        let tree = Some(open_tree(folder, generation, journal.is_audited())?);
         let layers = Layers { recent: BTreeMap::new(), generation, tree, closed: false };
         let map = Self { folder: folder.to_owned(), layers: RwLock::new(layers) };
-        map.publish(journal);
+        map.publish(changes);
         Ok(map)
     }
 
@@ -71,14 +72,15 @@ impl Map {
     }
 
     /// Closes sled for good.
-    ///
-    /// sled replays, at its next start, all that was written since its last, and skips damage in
-    /// that part of its log. With `seal` it starts once more now, while the log is known good.
-    pub(super) fn close(&self, seal: bool) -> Outcome<()> {
+    pub(super) fn close(&self) -> Outcome<()> {
         let mut layers = self.exclusive();
         layers.closed = true;
-        layers.tree.take().map_or(Ok(()), Tree::close)?;
-        if seal { Tree::open(&self.folder)?.close() } else { Ok(()) }
+        layers.tree.take().map_or(Ok(()), Tree::close)
+    }
+
+    /// Has sled, once closed, replay its log now, so that its next start is quick and skips nothing.
+    pub(super) fn seal(&self, trusted: bool) -> Outcome<()> {
+        open_tree(&self.folder, self.shared().generation, trusted)?.close()
     }
 
     fn repair(&self) -> Outcome<RwLockWriteGuard<'_, Layers>> {
@@ -87,7 +89,7 @@ impl Map {
             failed.close()?;
         }
         if layers.tree.is_none() && !layers.closed {
-            layers.tree = Some(open_tree(&self.folder, layers.generation)?);
+            layers.tree = Some(open_tree(&self.folder, layers.generation, false)?);
         }
         Ok(layers)
     }
@@ -104,15 +106,19 @@ impl Map {
 /// Opens sled, and checks that it reaches as far as the journal's `generation` begins.
 ///
 /// sled takes damage near the end of its log for a crash, and goes back in time without a word.
-fn open_tree(folder: &Path, generation: u64) -> Outcome<Tree> {
+/// Only an audit finds what it skips further back, which a `trusted` log is spared.
+fn open_tree(folder: &Path, generation: u64, trusted: bool) -> Outcome<Tree> {
     let tree = Tree::open(folder)?;
-    // They are equal if a crash came between absorbing the journal and clearing it.
     match contain(|| tree.generation())? {
-        Some(absorbed) if absorbed == generation || absorbed + 1 == generation => Ok(tree),
+        Some(absorbed) if absorbed + 1 == generation && trusted => Ok(tree),
+        // They are equal if a crash came between absorbing the journal and clearing it.
+        Some(absorbed) if absorbed + 1 == generation || absorbed == generation => {
+            contain(|| tree.audit()).map(|()| tree)
+        }
         Some(absorbed) if absorbed > generation => {
             Err(Fault::damaged("its journal is older than its database"))
         }
-        _ => Err(Fault::damaged("its database has lost commits")),
+        _ => Err(Fault::lost_commits()),
     }
 }
 

@@ -5,6 +5,8 @@
 //!   batch that is synced before the next.
 //! - A page over a quarter of a segment becomes a file in `blobs/`, which it never syncs. Keys and
 //!   chunks are small enough that no page does.
+//! - When it starts, it skips damaged parts of its log without a word. Every batch carries a digest
+//!   of the whole map, against which an audit checks what is left.
 
 use std::{
     collections::BTreeMap,
@@ -23,7 +25,7 @@ use sled::{Batch, IVec};
 use super::{
     fault::{Fault, Outcome, contain},
     folder,
-    journal::take_u64,
+    journal::{checksum, take_u64},
 };
 
 /// A leaf holds up to 20 keys with a chunk each, and an inner page up to 320 keys. With keys of
@@ -34,7 +36,10 @@ const CHUNK_BYTES: usize = 4096;
 const FIRST_CHUNK_BYTES: usize = CHUNK_BYTES - size_of::<u64>();
 const CACHE_BYTES: u64 = 64 << 20;
 
+/// Keys that start with this byte or a later one are left out of the digest.
+pub(super) const UNAUDITED: u8 = b'z';
 /// The keys of this module sort after those of its callers.
+const DIGEST: [u8; 1] = [0xfd];
 const GENERATION: [u8; 1] = [0xfe];
 const LATER_CHUNK: u8 = 0xff;
 
@@ -98,7 +103,27 @@ impl Tree {
 
     /// The generation given to the last [`write`](Self::write) that sled still has.
     pub(super) fn generation(&self) -> Outcome<Option<u64>> {
-        Ok(self.read(&GENERATION)?.and_then(|bytes| take_u64(&mut &*bytes)))
+        self.number(&GENERATION)
+    }
+
+    /// Checks that the audited keys and their values are exactly those that were written.
+    pub(super) fn audit(&self) -> Outcome<()> {
+        let mut digest = 0;
+        for entry in self.range(&[], &[UNAUDITED]) {
+            let (key, first) = entry?;
+            digest ^= self.stored_fingerprint(&key, &first)?;
+        }
+        let intact = self.number(&DIGEST)? == Some(digest);
+        if intact { Ok(()) } else { Err(Fault::lost_commits()) }
+    }
+
+    fn stored_fingerprint(&self, key: &[u8], first: &[u8]) -> Outcome<u64> {
+        // An empty chunk is only a place, left by a write that was cut short.
+        Ok(if first.is_empty() { 0 } else { fingerprint(key, &self.assemble(key, first)?) })
+    }
+
+    fn number(&self, key: &[u8]) -> Outcome<Option<u64>> {
+        Ok(self.read(key)?.and_then(|bytes| take_u64(&mut &*bytes)))
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Outcome<Option<Vec<u8>>> {
@@ -135,8 +160,13 @@ impl Tree {
         // values more than halves the bytes written.
         let mut places = None::<Batch>;
         let mut batch = Batch::default();
+        let mut digest = self.number(&DIGEST)?.unwrap_or(0);
         for (key, value) in changes {
             let old = self.read(key)?;
+            if key[0] < UNAUDITED {
+                digest ^= self.stored_fingerprint(key, old.as_deref().unwrap_or_default())?;
+                digest ^= value.as_ref().map_or(0, |value| fingerprint(key, value));
+            }
             let mut put = |key: &[u8], chunk: &[u8]| {
                 if old.is_none() && chunk.len() >= LARGE_BYTES {
                     places.get_or_insert_default().insert(key, &[]);
@@ -157,6 +187,7 @@ impl Tree {
             let old_len = old.and_then(|first| take_u64(&mut &*first)).unwrap_or(0);
             (kept..later_chunks(old_len)).for_each(|index| batch.remove(chunk_key(key, index)));
         }
+        batch.insert(&DIGEST, &digest.to_le_bytes());
         batch.insert(&GENERATION, &generation.to_le_bytes());
         let written = places.into_iter().chain([batch]).try_for_each(|batch| self.commit(batch));
         written.inspect_err(|_| self.failed.store(true, Ordering::Relaxed))
@@ -205,6 +236,10 @@ fn await_release(folder: &Path) -> Outcome<File> {
     }
     log.unlock()?;
     Ok(log)
+}
+
+fn fingerprint(key: &[u8], value: &[u8]) -> u64 {
+    checksum(&[&(key.len() as u16).to_le_bytes(), key, value].concat())
 }
 
 fn later_chunks(value_len: u64) -> u32 {
