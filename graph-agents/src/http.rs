@@ -36,6 +36,7 @@ pub(crate) fn base_url(text: &str) -> Result<Url, ServiceError> {
 /// A client for the service at `base`, or at some HTTPS address if that is not known yet.
 pub(crate) fn client(base: Option<&Url>) -> Result<Client, ServiceError> {
     // This fails only if the program has chosen its own provider, which then serves as well.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     // A redirect would carry headers such as `x-api-key` to another host.
     let mut builder = Client::builder().redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT);

@@ -16,26 +16,27 @@ pub struct ModelArgs {
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
     /// An OpenAI-style server to use instead of the provider, such as `http://localhost:8080/v1`
-    #[arg(long, value_name = "URL", requires = "model")]
+    #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// The environment variable that holds the key. Without it, --base-url is sent no key
-    #[arg(long, value_name = "VARIABLE", requires = "model")]
+    #[arg(long, value_name = "VARIABLE")]
     pub api_key_env: Option<String>,
     /// Dollars per million input and output tokens, to record the cost
-    #[arg(long, value_name = "IN,OUT", requires = "model", value_parser = parse_prices)]
+    #[arg(long, value_name = "IN,OUT", value_parser = parse_prices)]
     pub prices: Option<Prices>,
     /// Call the model no more once the thread has used this many tokens
-    #[arg(long, value_name = "TOKENS", requires = "model")]
+    #[arg(long, value_name = "TOKENS")]
     pub token_budget: Option<u64>,
     /// Call the model no more once the thread has cost this many dollars
-    #[arg(long, value_name = "DOLLARS", requires = "prices")]
+    #[arg(long, value_name = "DOLLARS")]
     pub dollar_budget: Option<f64>,
 }
 
 impl ModelArgs {
-    /// The chosen model, or `None` without `--model`. Nothing is sent yet.
+    /// The chosen model, or `None` if none of these options is given. Nothing is sent yet.
     pub fn optional_llm(&self) -> Result<Option<Llm>, ServiceError> {
-        self.model.is_some().then(|| self.llm()).transpose()
+        // Not left to clap's `requires`: `recover` may give one flag, with the others remembered.
+        (*self != Self::default()).then(|| self.llm()).transpose()
     }
 
     /// The chosen model, for a program that cannot work without one. Nothing is sent yet.

@@ -128,7 +128,9 @@ impl Llm {
                     failures += 1;
                 }
                 Err(_) => {
-                    return Err(format!("the model did not finish within {:?}", self.timeout).into());
+                    return Err(
+                        format!("the model did not finish within {:?}", self.timeout).into()
+                    );
                 }
             }
         };

@@ -134,7 +134,7 @@ fn bad_options_name_their_cause() {
         ("--model m --base-url localhost:8080", "http://"),
         ("--model m --base-url http://me:secret@localhost/v1", "no user, password or query"),
         ("--model ollama::m --api-key-env sk-secret", "must name an environment variable"),
-        ("--model ollama::m --dollar-budget 1", "--prices"),
+        ("--model ollama::m --dollar-budget 1", "needs the model's prices"),
         ("--model ollama::m --prices 3", "two numbers"),
         ("--model ollama::m --prices 3,NaN", "numbers of dollars"),
     ] {

@@ -1,6 +1,8 @@
 //! The client against a real llama-server. The model is tiny, so these check the protocol only.
 
-use graph_agents::model::{GenaiModel, INPUT_TOKENS, Llm, OUTPUT_TOKENS, Request};
+use graph_agents::model::{
+    GenaiModel, INPUT_TOKENS, Llm, Message, OUTPUT_TOKENS, Request, ToolDefinition, schema_of,
+};
 use graph_runtime::Context;
 
 fn llm() -> Llm {
@@ -49,4 +51,29 @@ async fn both_limits_on_length_are_fatal_and_named() {
         long.is_fatal() && text.contains("context size") && !text.contains("confidential"),
         "{text}"
     );
+}
+
+#[tokio::test]
+#[ignore = "run by .ci/local-model"]
+async fn a_tool_is_called_and_its_result_is_read() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Place {
+        city: String,
+    }
+    let weather = ToolDefinition {
+        name: "get_weather".into(),
+        description: "Gives the weather in a city.".into(),
+        parameters: schema_of::<Place>(),
+    };
+    let cx = Context::test(());
+    let request = ask("Call get_weather for the city Paris. Start with <tool_call>.");
+    let asked = llm().chat(&cx, request.clone().tools([weather])).await.unwrap();
+    let call = asked.tool_calls().next().unwrap_or_else(|| panic!("no call in {asked:?}"));
+    let place: Place = serde_json::from_value(call.arguments.clone()).unwrap();
+    assert_eq!((call.name.as_str(), place.city.as_str()), ("get_weather", "Paris"));
+
+    let result = Message::tool_result(call, "It is 17 degrees in Paris.");
+    let request = request.messages([asked, result]).user("How many degrees is it in Paris?");
+    let answer = llm().text(&cx, request).await.unwrap();
+    assert!(answer.contains("17"), "{answer}");
 }
