@@ -23,6 +23,8 @@ pub use context::Context;
 pub use error::Error;
 pub use events::{Activity, Event, Events};
 pub use graph::Graph;
+/// Makes a struct the state of a graph.
+pub use graph_macros::state;
 pub use memory::Memory;
 pub use node_error::{NodeError, NodeResult};
 pub use progress::{Question, Questions};
@@ -39,6 +41,7 @@ pub mod prelude {
         NodeResult, Question, Run, Runner, SledStore, Snapshot, State, Status, Step, StepKind,
         Store, Thread, Update,
     };
+    pub use graph_macros::state;
 }
 
 /// What generated code reaches for. Not part of the public API.
@@ -46,6 +49,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::graph::support as graph;
     pub use crate::state::support as state;
+    pub use graph_macros::State;
 }
 
 /// No lock here is held across code that can panic half way through a change.

@@ -1,1 +1,3 @@
-//! `#[state]` and its reducers.
+//! `#[state]`, through the public API.
+
+mod reducers;

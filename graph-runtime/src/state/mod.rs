@@ -22,6 +22,19 @@ pub trait State:
     /// After an error, the writes before the failing one have been applied.
     fn merge(&mut self, update: Self::Update) -> Result<(), MergeError>;
 
+    /// [`State::merge`] for an owner who keeps `indexes` from one merge to the next, which spares
+    /// `upsert` and `union` a search of their lists.
+    ///
+    /// Any other change to the state calls for new `indexes`.
+    #[doc(hidden)]
+    fn merge_indexed(
+        &mut self,
+        update: Self::Update,
+        _indexes: &mut support::Indexes,
+    ) -> Result<(), MergeError> {
+        self.merge(update)
+    }
+
     /// Writes that put each `#[reset]` field back to its first value.
     #[doc(hidden)]
     fn resets() -> Self::Update;
@@ -33,7 +46,8 @@ pub trait State:
     /// Takes `update` back out of `self`, which is `base` plus this and perhaps other updates.
     ///
     /// Once every one of them is rewound, in any order, `self` equals `base`. For the built-in
-    /// reducers the cost follows the update and not the state.
+    /// reducers only what the update touched is copied; a replacement, a removal or a `with`
+    /// reducer copies its field.
     #[doc(hidden)]
     fn rewind(&mut self, base: &Self, update: &Self::Update);
 }

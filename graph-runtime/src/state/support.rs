@@ -1,1 +1,0 @@
-//! What `#[state]` expands to calls.

@@ -1,0 +1,58 @@
+//! What a field's type must be able to do.
+//!
+//! Generated code does everything to a field through these traits. An unfit type then fails in
+//! the same way at each use, and the compiler reports it once.
+
+use std::fmt::Debug;
+
+use serde::{Deserializer, Serialize, Serializer, de::DeserializeOwned};
+
+/// A type that a state can hold.
+#[diagnostic::on_unimplemented(
+    message = "a state cannot hold `{Self}`",
+    label = "must be `Clone`, `Debug`, `Serialize`, `Deserialize`, `Send` and `Sync`",
+    note = "put `#[derive(Clone, Debug, Serialize, Deserialize)]` on your own types, and use owned data: `String` for `&str`, `Arc` for `Rc`",
+    note = "a client, connection or key belongs in the graph's services, which are never stored"
+)]
+pub trait Stored: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// [`Clone::clone`].
+    fn copy(value: &Self) -> Self {
+        value.clone()
+    }
+
+    /// The value as [`Debug`].
+    fn debug(value: &Self) -> &dyn Debug {
+        value
+    }
+
+    /// [`Serialize::serialize`].
+    fn write<S: Serializer>(value: &Self, serializer: S) -> Result<S::Ok, S::Error> {
+        value.serialize(serializer)
+    }
+
+    /// [`serde::Deserialize::deserialize`].
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Stored for T {}
+
+/// The type of a field that has no `#[default(..)]`.
+#[diagnostic::on_unimplemented(
+    message = "this field has no first value",
+    label = "`{Self}` does not implement `Default`",
+    note = "put `#[default(value)]` on the field, make it an `Option`, or implement `Default`"
+)]
+pub trait FirstValue {
+    /// [`Default::default`].
+    fn first() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> FirstValue for T {
+    fn first() -> Self {
+        Self::default()
+    }
+}
