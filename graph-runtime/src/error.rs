@@ -93,6 +93,8 @@ pub enum Error {
     Unreadable(String),
     /// The run was stopped: its thread was cancelled, deleted or taken over.
     Cancelled,
+    /// The call would run the graph, and its runner was made without services.
+    NoDeps,
     /// An export could not be written or read.
     Transfer(String),
     /// The store failed.
@@ -174,6 +176,7 @@ impl fmt::Display for Error {
             Self::Cancelled => f.write_str(
                 "the run stopped, because its thread was cancelled, deleted or taken over",
             ),
+            Self::NoDeps => f.write_str("the runner has no services; give them with `with_deps`"),
             Self::Transfer(reason) => f.write_str(reason),
             Self::Store(error) => write!(f, "the store failed: {error}"),
         }

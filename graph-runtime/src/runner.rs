@@ -18,7 +18,7 @@ pub(crate) const PAGE: usize = 1000;
 
 /// Runs the threads of the graph `G`. Clones share everything.
 pub struct Runner<G: Graph> {
-    pub(crate) deps: Arc<G::Deps>,
+    pub(crate) deps: Option<Arc<G::Deps>>,
     pub(crate) store: Arc<dyn Store>,
     pub(crate) cache: Arc<Mutex<Cache<G>>>,
 }
@@ -26,7 +26,14 @@ pub struct Runner<G: Graph> {
 impl<G: Graph> Runner<G> {
     /// A runner whose nodes get `deps`, and whose threads are kept in `store`.
     pub fn new(deps: G::Deps, store: impl Store) -> Self {
-        Self { deps: Arc::new(deps), store: Arc::new(store), cache: Arc::default() }
+        Self { deps: Some(Arc::new(deps)), ..Self::without_deps(store) }
+    }
+
+    /// A runner that reads, edits and manages threads without building the graph's services.
+    ///
+    /// `invoke`, `resume`, `recover` and `answer` then need [`Thread::with_deps`].
+    pub fn without_deps(store: impl Store) -> Self {
+        Self { deps: None, store: Arc::new(store), cache: Arc::default() }
     }
 
     /// The thread with this id, whether or not it exists yet. An id is any text of 1 to 512 bytes.
@@ -99,7 +106,7 @@ impl<G: Graph> Runner<G> {
 impl<G: Graph> Clone for Runner<G> {
     fn clone(&self) -> Self {
         Self {
-            deps: Arc::clone(&self.deps),
+            deps: self.deps.clone(),
             store: Arc::clone(&self.store),
             cache: Arc::clone(&self.cache),
         }

@@ -76,7 +76,8 @@ impl Visit {
         let stored = self.load_child::<C>(key)?;
         let is_new = stored.is_none();
         let sink = Sink::Parent { visit: self, key };
-        let mut child = Engine::new(stored.unwrap_or_else(Live::new), deps, link, inbox, sink);
+        let mut child =
+            Engine::new(stored.unwrap_or_else(Live::new), Some(deps), link, inbox, sink);
         if is_new {
             self.busy(
                 self.keep(key, &crate::codec::encode(C::SHAPE.name).map_err(Error::damaged)?),

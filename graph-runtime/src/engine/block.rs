@@ -110,13 +110,12 @@ impl<G: Graph> Engine<'_, G> {
         let queue = |room| Queue { tasks: VecDeque::new(), room };
         let stage_queue = |&stage: &usize| {
             let node = G::NODES[stage];
-            let policy = catch_panic(|| node.policy(&self.live.copies.state, &self.deps)).map_err(
-                |panic| Error::Node {
+            let policy = catch_panic(|| node.policy(&self.live.copies.state, self.deps()))
+                .map_err(|panic| Error::Node {
                     node: node.name(),
                     item: None,
                     error: NodeError::fatal(format!("one of its attributes {panic}")),
-                },
-            )?;
+                })?;
             Ok(queue(policy.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1)))
         };
         let queues = match block.per_item {

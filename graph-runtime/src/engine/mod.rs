@@ -23,10 +23,14 @@ use crate::{
     store::Records,
 };
 
+pub(crate) type StopWhen = Box<dyn Fn() -> bool + Send + Sync>;
+
 /// One run of one graph, which is the thread's own or a child's.
 pub(crate) struct Engine<'a, G: Graph> {
     pub(crate) live: Live<G>,
-    deps: Arc<G::Deps>,
+    /// Absent only for calls that follow no edge and run no node.
+    deps: Option<Arc<G::Deps>>,
+    pub(crate) stop_when: Option<StopWhen>,
     link: Arc<Link>,
     inbox: mpsc::UnboundedReceiver<Letter>,
     pub(crate) sink: Sink<'a>,
@@ -54,7 +58,7 @@ struct Offer {
 impl<'a, G: Graph> Engine<'a, G> {
     pub(crate) fn new(
         live: Live<G>,
-        deps: Arc<G::Deps>,
+        deps: Option<Arc<G::Deps>>,
         link: Link,
         inbox: mpsc::UnboundedReceiver<Letter>,
         sink: Sink<'a>,
@@ -62,6 +66,7 @@ impl<'a, G: Graph> Engine<'a, G> {
         Self {
             live,
             deps,
+            stop_when: None,
             link: Arc::new(link),
             inbox,
             sink,
@@ -82,6 +87,9 @@ impl<'a, G: Graph> Engine<'a, G> {
         {
             // Nodes that never wait must still let timeouts and other threads run.
             tokio::task::coop::consume_budget().await;
+            if self.offer.is_none() && self.stop_when.as_ref().is_some_and(|stop| stop()) {
+                break;
+            }
             match &self.live.progress.position {
                 Position::Node(name, _) => self.run_node(name.require()?).await?,
                 Position::Block(block) => Box::pin(self.run_block(block.require()?)).await?,
@@ -95,6 +103,10 @@ impl<'a, G: Graph> Engine<'a, G> {
             }
         }
         Ok(())
+    }
+
+    fn deps(&self) -> &Arc<G::Deps> {
+        self.deps.as_ref().expect("a call that needs services is refused without them")
     }
 
     fn has_stopped(&self) -> bool {
@@ -163,7 +175,7 @@ impl<'a, G: Graph> Engine<'a, G> {
             ))),
         };
         Context::new(
-            Arc::clone(&self.deps),
+            Arc::clone(self.deps()),
             Visit::new(Arc::clone(&self.link), place, journal, answers),
         )
     }

@@ -56,7 +56,7 @@ impl<G: Graph> Engine<'_, G> {
         new_turn: bool,
         limit_hit: &mut Option<G>,
     ) -> Result<Route<G>> {
-        let (state, deps) = (&*self.live.copies.state, &*self.deps);
+        let (state, deps) = (&*self.live.copies.state, &**self.deps());
         let mut route = G::route(from, state, deps);
         // This ends, because `graph!` refuses a cycle of `else` targets.
         while let Route::Node(node) = route

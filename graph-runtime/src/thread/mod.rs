@@ -42,8 +42,14 @@ impl<G: Graph> Thread<G> {
     /// A handle whose calls use these services, such as one user's token, and not the runner's.
     #[must_use]
     pub fn with_deps(&self, deps: G::Deps) -> Self {
+        self.with_shared_deps(Arc::new(deps))
+    }
+
+    /// Like [`with_deps`](Self::with_deps), for services that several threads use.
+    #[must_use]
+    pub fn with_shared_deps(&self, deps: Arc<G::Deps>) -> Self {
         let mut thread = self.clone();
-        thread.runner.deps = Arc::new(deps);
+        thread.runner.deps = Some(deps);
         thread
     }
 

@@ -14,7 +14,7 @@ use super::{Snapshot, Thread};
 use crate::{
     Error, Events, Graph,
     context::{Link, Outbox, Root},
-    engine::{Engine, Sink},
+    engine::{Engine, Sink, StopWhen},
     error::Result,
     events::Reporter,
     graph::UpdateOf,
@@ -46,12 +46,18 @@ struct Request<G: Graph> {
     thread: Thread<G>,
     command: Command<G>,
     deferred: bool,
+    stop_when: Option<StopWhen>,
 }
 
 impl<G: Graph> Run<G> {
     pub(super) fn new(thread: &Thread<G>, command: Command<G>) -> Self {
         Self {
-            request: Some(Box::new(Request { thread: thread.clone(), command, deferred: false })),
+            request: Some(Box::new(Request {
+                thread: thread.clone(),
+                command,
+                deferred: false,
+                stop_when: None,
+            })),
             running: None,
         }
     }
@@ -61,6 +67,15 @@ impl<G: Graph> Run<G> {
     pub fn defer(mut self) -> Self {
         if let Some(request) = &mut self.request {
             request.deferred = true;
+        }
+        self
+    }
+
+    /// Asks `should_stop` before each node or block, and returns there if it says so, leaving the
+    /// thread to a later `recover`. Unlike dropping the run, this cuts no node short.
+    pub fn stop_when(mut self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        if let Some(request) = &mut self.request {
+            request.stop_when = Some(Box::new(should_stop));
         }
         self
     }
@@ -111,7 +126,11 @@ impl<G: Graph> Request<G> {
         head: Option<Head>,
         reporter: Option<Reporter>,
     ) -> Result<Snapshot<G>> {
-        let Self { thread, command, deferred } = self;
+        let Self { thread, command, deferred, stop_when } = self;
+        let runs_nothing = matches!(command, Command::Edit(_) | Command::Restart | Command::Cancel);
+        if thread.runner.deps.is_none() && !runs_nothing {
+            return Err(Error::NoDeps);
+        }
         let (live, head) = match (head, &command) {
             (Some(head), _) => (thread.take_live(&head).await?, head),
             (None, Command::Invoke(_)) => (Live::new(), Thread::<G>::new_head()),
@@ -137,11 +156,12 @@ impl<G: Graph> Request<G> {
         let is_new = head.end == 0;
         let mut engine = Engine::new(
             live,
-            Arc::clone(&thread.runner.deps),
+            thread.runner.deps.clone(),
             link,
             inbox,
             Sink::Store { writer: &**writer, head },
         );
+        engine.stop_when = stop_when;
         if is_new {
             engine.create()?;
         }
