@@ -60,20 +60,24 @@ async fn a_tool_is_called_and_its_result_is_read() {
     struct Place {
         city: String,
     }
-    let weather = ToolDefinition {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Weather {
+        degrees: u8,
+    }
+    let tool = ToolDefinition {
         name: "get_weather".into(),
         description: "Gives the weather in a city.".into(),
         parameters: schema_of::<Place>(),
     };
     let cx = Context::test(());
-    let request = ask("Call get_weather for the city Paris. Start with <tool_call>.");
-    let asked = llm().chat(&cx, request.clone().tools([weather])).await.unwrap();
+    let request = ask("What is the weather in Paris?");
+    let asked = llm().chat(&cx, request.clone().tools([tool])).await.unwrap();
     let call = asked.tool_calls().next().unwrap_or_else(|| panic!("no call in {asked:?}"));
     let place: Place = serde_json::from_value(call.arguments.clone()).unwrap();
     assert_eq!((call.name.as_str(), place.city.as_str()), ("get_weather", "Paris"));
 
     let result = Message::tool_result(call, "It is 17 degrees in Paris.");
     let request = request.messages([asked, result]).user("How many degrees is it in Paris?");
-    let answer = llm().text(&cx, request).await.unwrap();
-    assert!(answer.contains("17"), "{answer}");
+    let weather: Weather = llm().repairs(0).typed(&cx, request).await.unwrap();
+    assert_eq!(weather.degrees, 17);
 }
