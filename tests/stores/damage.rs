@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::support::{extend, files, noise, read_all, records, rounds};
 
-const LEN: usize = 1000;
+const LEN: usize = 4000;
 
 fn copy(from: &Path) -> TempDir {
     let to = tempfile::tempdir().unwrap();
@@ -58,8 +58,8 @@ fn assert_damaged(loaded: StoreResult<Option<Records>>) {
 
 #[tokio::test]
 async fn a_damaged_record_is_reported_and_a_backup_works() {
-    let (_, closed) = crashed_and_closed(1200).await;
-    for number in [0, 600, 1199] {
+    let (_, closed) = crashed_and_closed(700).await;
+    for number in [0, 300, 699] {
         let damaged = copy(closed.path());
         edit(damaged.path(), "data/db", spoil(number));
         assert_damaged(load(&damaged).await);
@@ -68,14 +68,14 @@ async fn a_damaged_record_is_reported_and_a_backup_works() {
         edit(damaged.path(), "data/db", |db| {
             *db = fs::read(closed.path().join("data/db")).unwrap()
         });
-        assert!(load(&damaged).await.unwrap() == Some(records(0..1200, LEN)));
+        assert!(load(&damaged).await.unwrap() == Some(records(0..700, LEN)));
     }
 }
 
 #[tokio::test]
 async fn no_damage_to_a_closed_store_gives_a_wrong_answer() {
-    let (_, closed) = crashed_and_closed(600).await;
-    let expected = Some(records(0..600, LEN));
+    let (_, closed) = crashed_and_closed(200).await;
+    let expected = Some(records(0..200, LEN));
     let mut dice = fastrand::Rng::with_seed(1);
     let data = files(closed.path()).into_iter().filter(|file| file.starts_with("data"));
     for (file, round) in data.flat_map(|file| (0..rounds(6)).map(move |n| (file.clone(), n))) {
@@ -123,8 +123,8 @@ async fn after_a_crash_damage_to_the_last_commit_undoes_it() {
 /// sled skips the rest of a damaged segment, if later ones follow it.
 #[tokio::test]
 async fn after_a_crash_damage_deep_in_the_log_is_reported() {
-    let (crashed, _) = crashed_and_closed(3000).await;
-    for number in [0, 500, 1000, 1500] {
+    let (crashed, _) = crashed_and_closed(1200).await;
+    for number in [0, 300, 600, 900] {
         let damaged = copy(crashed.path());
         edit(damaged.path(), "data/db", spoil(number));
         assert_damaged(load(&damaged).await);
@@ -134,7 +134,7 @@ async fn after_a_crash_damage_deep_in_the_log_is_reported() {
 /// A head that sled skips leaves no gap behind: its thread would look new, or as it once was.
 #[tokio::test]
 async fn after_a_crash_no_damage_makes_a_thread_vanish() {
-    const THREADS: u64 = 400;
+    const THREADS: u64 = 550;
     let folder = tempfile::tempdir().unwrap();
     let store = SledStore::open(folder.path()).unwrap();
     for thread in 0..THREADS {

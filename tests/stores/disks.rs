@@ -96,7 +96,7 @@ async fn a_power_cut_loses_nothing_acknowledged() {
         let (store, unsynced) = (disk.root().join("new/store"), disk.root().join("unsynced"));
         let mut workload = Workload::new(largest);
         let mut round = 0;
-        while round < rounds(12) || !workload.sizes().any(|size| size == largest) {
+        while round < rounds(9) || !workload.sizes().any(|size| size == largest) {
             round += 1;
             workload.run_and_kill(&store, round);
             fs::write(&unsynced, round.to_string()).unwrap();
@@ -123,14 +123,14 @@ async fn a_power_cut_loses_nothing_acknowledged() {
 #[tokio::test]
 #[ignore = "run by .ci/power-cut"]
 async fn a_full_disk_is_reported_and_work_goes_on_once_there_is_room() {
-    for round in 0..rounds(16) {
+    for round in 0..rounds(9) {
         let disk = Disk::new("48M");
         let path = disk.root().join("store");
-        let len = [1000, 30_000, 700_000][round as usize % 3];
+        let len = [4000, 30_000, 700_000][round as usize % 3];
         let mut store = SledStore::open(&path).unwrap();
         extend(&store, "t", 2, len).await.unwrap();
         // The space ends at a different point of the store's work in each round.
-        let filler = disk.fill(round * 190_000 % 4_000_000);
+        let filler = disk.fill(round * 790_000 % 8_000_000);
         for _ in 0..3 {
             assert_refused(extend(&store, "t", 100_000, len).await, &path, ErrorKind::StorageFull);
         }

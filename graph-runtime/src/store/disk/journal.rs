@@ -27,8 +27,8 @@ const PAGE: u64 = 4096;
 const FIRST_ENTRY: u64 = PAGE;
 const ENTRY_HEADER: usize = 24;
 const REMOVED: u64 = u64::MAX;
-/// How much collects before it moves to sled.
-const CAPACITY: u64 = 512 << 10;
+/// How much collects before it moves to sled. More is cheaper in all, but a longer wait at once.
+const CAPACITY: u64 = 2 << 20;
 /// The file grows ahead of its entries, since a sync that changes its size costs twice as much.
 const GROWTH: u64 = 64 << 10;
 

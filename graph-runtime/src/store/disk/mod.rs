@@ -18,6 +18,8 @@ use std::{
     sync::Arc,
 };
 
+use tokio::sync::Semaphore;
+
 use self::{
     committer::Committer,
     fault::{Fault, Outcome},
@@ -31,6 +33,8 @@ use super::{
 
 /// The low bits of an epoch count claims, and the high bits how often the store was opened.
 const CLAIM_BITS: u32 = 40;
+/// How many reads run at once. Without a limit, a burst of runs would start a thread each.
+const READERS: usize = 4;
 
 /// Keeps threads in a folder, with [sled](https://docs.rs/sled/0.34.7). A write that has returned
 /// survives a kill and a power cut.
@@ -52,6 +56,7 @@ struct Shared {
     path: PathBuf,
     claims: Claims,
     committer: Committer,
+    readers: Semaphore,
 }
 
 impl SledStore {
@@ -67,7 +72,7 @@ impl SledStore {
         let path = std::path::absolute(path).map_err(|error| Fault::from(error).at(path))?;
         let committer = Committer::open(&path).map_err(|fault| fault.at(&path))?;
         let claims = Claims::after_epoch(committer.sessions << CLAIM_BITS);
-        Ok(Self(Arc::new(Shared { path, claims, committer })))
+        Ok(Self(Arc::new(Shared { path, claims, committer, readers: Semaphore::new(READERS) })))
     }
 
     /// The store's folder, as an absolute path.
@@ -80,6 +85,7 @@ impl SledStore {
         &self,
         read: impl FnOnce(&View<'_>) -> Outcome<T> + Send + 'static,
     ) -> StoreResult<T> {
+        let _turn = self.0.readers.acquire().await;
         let map = Arc::clone(&self.0.committer.map);
         let outcome = tokio::task::spawn_blocking(move || map.view(read)).await;
         outcome.unwrap_or_else(|_| Err(Fault::closed())).map_err(|fault| fault.at(self.path()))
