@@ -1,6 +1,7 @@
 //! The `#[state]` and `graph!` macros. Use them through `graph-runtime`, which documents them.
 
 mod errors;
+mod graph;
 mod state;
 mod suggest;
 mod text;
@@ -19,4 +20,11 @@ pub fn state(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(State, attributes(__state, reducer, default, reset, serde))]
 pub fn derive_state(item: TokenStream) -> TokenStream {
     state::derive(item.into()).into()
+}
+
+/// The body of `graph!`, which puts the runtime's path and a `;` before the user's tokens.
+#[doc(hidden)]
+#[proc_macro]
+pub fn expand_graph(input: TokenStream) -> TokenStream {
+    graph::expand(input.into()).into()
 }

@@ -36,6 +36,7 @@ pub use transfer::Transferred;
 
 /// Every name that a graph's author needs.
 pub mod prelude {
+    pub use crate::graph::language::graph;
     pub use crate::{
         Activity, Context, Error, Event, Events, Graph, Memory, MemoryStore, MergeError, NodeError,
         NodeResult, Question, Run, Runner, SledStore, Snapshot, State, Status, Step, StepKind,

@@ -1,5 +1,7 @@
 //! What `graph!` generates, and what the runner asks of it.
 
+mod draw;
+pub(crate) mod language;
 mod shape;
 #[doc(hidden)]
 pub mod support;
@@ -9,6 +11,9 @@ use std::{fmt::Debug, time::Duration};
 pub use crate::codec::CodecError;
 use crate::{Context, NodeError, NodeResult, State};
 pub use shape::{Block, Edge, Endpoint, Limit, Node, Shape};
+
+/// The most items that one `for` block takes.
+pub const MAX_ITEMS: usize = 1_000_000;
 
 /// The update type of a graph's state.
 pub type UpdateOf<G> = <<G as Graph>::State as State>::Update;

@@ -1,0 +1,84 @@
+//! `Graph::route`: the edges, as the `if`s and `match`es that the user wrote.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::{calls, variant, with_header};
+use crate::graph::{
+    model::Place,
+    resolve::Resolved,
+    syntax::{Block, Choice, Step},
+};
+
+pub(super) fn route(resolved: &Resolved) -> TokenStream {
+    let arms = resolved.arrows.iter().map(|arrow| {
+        let sources = arrow.from.iter().flat_map(|&place| patterns(resolved, place));
+        let route = step(resolved, arrow.to);
+        quote!(#(#sources)|* => #route)
+    });
+    let route = with_header(resolved.graph, &quote!(match __from { #(#arms,)* }));
+    // These come before the header's names, which would hide a stage that is called the same.
+    let pipelines = resolved.model.blocks.iter().filter(|block| block.per_item).map(|block| {
+        let stages = &block.lanes[0].nodes;
+        let (name, kind) = (item_kind(stages[0]), calls::pipeline(resolved, stages));
+        quote!(let #name = #kind;)
+    });
+    quote!(#(#pipelines)* #route)
+}
+
+fn item_kind(first_stage: usize) -> Ident {
+    format_ident!("__item_of_{first_stage}")
+}
+
+/// The values of `from` that stand for `place`.
+fn patterns(resolved: &Resolved, place: Place) -> Vec<TokenStream> {
+    let some = |&node: &usize| {
+        let variant = variant(&resolved.graph.nodes[node]);
+        quote!(__rt::Option::Some(#variant))
+    };
+    match (place, resolved.model.block_at(place)) {
+        (_, Some(block)) => block.lanes.iter().flat_map(|lane| &lane.nodes).map(some).collect(),
+        (Place::Node(node), None) => vec![some(&node)],
+        _ => vec![quote!(__rt::Option::None)],
+    }
+}
+
+fn step(resolved: &Resolved, step: &Step) -> TokenStream {
+    let variant_of = |name| resolved.node(name).map(|node| variant(&resolved.graph.nodes[node]));
+    match step {
+        Step::Name(name) => match variant_of(name) {
+            Some(variant) => quote!(__rt::Route::Node(#variant)),
+            None => quote!(__rt::Route::End),
+        },
+        Step::Choice(written) => choice(resolved, written),
+        Step::Block(written) => block(resolved, written, variant_of(written.first())),
+    }
+}
+
+fn choice(resolved: &Resolved, choice: &Choice) -> TokenStream {
+    let arms = choice.arms.iter().map(|arm| (&arm.test, step(resolved, arm.chain.first())));
+    if let Some(scrutinee) = &choice.scrutinee {
+        let arms = arms.map(|(test, route)| quote!(#test => #route));
+        return quote!(match #scrutinee { #(#arms,)* });
+    }
+    arms.map(|(test, route)| match test {
+        Some(condition) => quote!(if #condition { #route } else),
+        None => quote!({ #route }),
+    })
+    .collect()
+}
+
+fn block(resolved: &Resolved, block: &Block, first: Option<TokenStream>) -> TokenStream {
+    let Some(items) = &block.items else {
+        let runs = block.lanes.iter().map(|lane| match &lane.guard {
+            // Not the bare condition, which may be an `if let`.
+            Some(guard) => quote!(if #guard { true } else { false }),
+            None => quote!(true),
+        });
+        return quote!(__rt::Route::Branches(#first, __rt::chosen(&[#(#runs),*])));
+    };
+    let (source, kind) = (&items.source, resolved.node(block.first()).map(item_kind));
+    let items = quote_spanned!(source.span()=> __rt::items(#source, #kind));
+    quote!(__rt::Route::Items(#first, #items))
+}
