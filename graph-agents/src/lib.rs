@@ -8,9 +8,12 @@
 //! | `typed` | replies as Rust types, checked against their JSON Schema |
 //! | `clap` | `--model` and the options that go with it |
 //! | `testing` | a scripted model server, for end-to-end tests |
+//! | `command` | commands as nodes |
 //! | `folder` | search over a folder of Markdown, text and HTML |
 //! | `web` | search through Wikipedia, SearXNG and Tavily |
 
+#[cfg(feature = "command")]
+pub mod command;
 #[cfg(any(feature = "genai", feature = "web"))]
 mod http;
 pub mod model;
