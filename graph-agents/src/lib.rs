@@ -9,6 +9,8 @@
 //! | `clap` | `--model` and the options that go with it |
 //! | `testing` | a scripted model server, for end-to-end tests |
 //! | `command` | commands as nodes |
+//! | `tools` | a graph in which a model calls tools |
+//! | `mcp` | the tools of Model Context Protocol servers |
 //! | `folder` | search over a folder of Markdown, text and HTML |
 //! | `web` | search through Wikipedia, SearXNG and Tavily |
 
@@ -18,5 +20,7 @@ pub mod command;
 mod http;
 pub mod model;
 mod service;
+#[cfg(feature = "tools")]
+pub mod tools;
 
 pub use service::ServiceError;

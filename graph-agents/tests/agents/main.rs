@@ -3,5 +3,7 @@
 mod client;
 mod command;
 mod llm;
+mod mcp;
 mod real_server;
+mod tools;
 mod typed;
