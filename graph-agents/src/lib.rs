@@ -19,6 +19,7 @@ pub mod command;
 #[cfg(any(feature = "genai", feature = "web"))]
 mod http;
 pub mod model;
+pub mod search;
 mod service;
 #[cfg(feature = "tools")]
 pub mod tools;

@@ -6,4 +6,6 @@ mod llm;
 mod mcp;
 mod real_server;
 mod tools;
+mod search_folder;
+mod search_web;
 mod typed;
