@@ -18,7 +18,7 @@ use tokio::{
     task::JoinHandle,
 };
 
-use crate::{Error, Graph, Snapshot, error::Result, graph::UpdateOf, lock};
+use crate::{Error, Graph, Snapshot, engine::joined, error::Result, graph::UpdateOf, lock};
 
 /// Unread events at which the run waits for its reader.
 const MAX_UNREAD_EVENTS: usize = 1024;
@@ -228,13 +228,7 @@ impl<G: Graph> Stream for Events<G> {
                     if let Poll::Ready(Some((report, _room))) = this.queue.poll_recv(cx) {
                         return Poll::Ready(Some(Ok(Self::typed(report))));
                     }
-                    let result =
-                        ready!(Pin::new(task).poll(cx)).unwrap_or_else(|error| {
-                            match error.try_into_panic() {
-                                Ok(panic) => std::panic::resume_unwind(panic),
-                                Err(_) => Err(Error::Cancelled),
-                            }
-                        });
+                    let result = joined(ready!(Pin::new(task).poll(cx))).flatten();
                     this.phase = Phase::Ended(Some(Box::new(result)));
                 }
                 Phase::Ended(result) => {

@@ -102,26 +102,25 @@ pub(crate) async fn import(
     store: &dyn Store,
     mut from: impl BufRead + Send,
 ) -> Result<Transferred> {
-    let (mut count, mut text) = (None, String::new());
+    let (mut count, mut line) = (None, Vec::new());
     for number in 1u64.. {
         let at_line = |reason: &dyn std::fmt::Display| {
             Error::Transfer(format!("cannot import line {number}: {reason}"))
         };
-        text.clear();
-        match (&mut from)
-            .take(MAX_LINE_BYTES + 1)
-            .read_line(&mut text)
-            .map_err(|error| at_line(&error))? as u64
-        {
+        // Until the first line has shown this to be an export, nothing large is read.
+        let limit = if count.is_some() { MAX_LINE_BYTES } else { 1024 };
+        line.clear();
+        let read = (&mut from).take(limit + 1).read_until(b'\n', &mut line);
+        match read.map_err(|error| at_line(&error))? as u64 {
             0 => break,
-            1..=MAX_LINE_BYTES => {}
-            _ => return Err(at_line(&"it is longer than 1 GiB")),
+            length if length > MAX_LINE_BYTES => return Err(at_line(&"it is longer than 1 GiB")),
+            _ => {}
         }
-        let json = text.trim_start_matches('\u{feff}').trim();
+        let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         if json.is_empty() {
             continue;
         }
-        match (serde_json::from_str(json), &mut count) {
+        match (serde_json::from_slice(json), &mut count) {
             (Ok(Line::GraphExport { version: VERSION }), None) => {
                 count = Some(Transferred::default())
             }
@@ -130,7 +129,7 @@ pub(crate) async fn import(
                     "the export is of version {version}, and this program reads {VERSION}"
                 )));
             }
-            (_, None) => return Err(at_line(&"this is not an export of a store")),
+            (_, None) => return Err(at_line(&"this is not an export of a store, in UTF-8")),
             (Ok(Line::End(written)), Some(read)) if written == *read => {
                 return match from
                     .bytes()

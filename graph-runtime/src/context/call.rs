@@ -15,7 +15,7 @@ use crate::{
     store::Records,
 };
 
-/// How deep calls may nest. Each level takes stack, and wraps the records of those below it.
+/// How deep calls may nest. Each level wraps the records of those below it.
 const MAX_DEPTH: usize = 32;
 
 impl<D> Context<D> {

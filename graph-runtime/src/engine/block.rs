@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    pin::pin,
     sync::Arc,
     task::Poll,
 };
@@ -13,7 +12,8 @@ use tracing::Instrument;
 
 use super::{
     Engine,
-    attempt::{Outcome, perform},
+    attempt::Outcome,
+    task::{joined, perform_owned},
 };
 use crate::{
     Error, Graph, NodeError, State, Update, clock, codec,
@@ -154,13 +154,10 @@ impl<G: Graph> Engine<'_, G> {
             let mut news = Some(self.next_news(crew).await);
             while let Some(next) = news {
                 match next {
-                    News::Finished(Ok((task, outcome))) => {
-                        self.take_outcome(crew, task, outcome)?
+                    News::Finished(finished) => {
+                        let (task, outcome) = joined(finished)?;
+                        self.take_outcome(crew, task, outcome)?;
                     }
-                    News::Finished(Err(error)) => match error.try_into_panic() {
-                        Ok(panic) => std::panic::resume_unwind(panic),
-                        Err(_) => return Err(Error::Cancelled),
-                    },
                     News::Letter(letter) => self.open(letter)?,
                     News::Deadline => crew.timer = None,
                 }
@@ -268,20 +265,8 @@ impl<G: Graph> Engine<'_, G> {
             (None, _) => Vec::new(),
         };
         let cx = self.context(node, task, item);
-        let work = async move {
-            let mut work = pin!(perform(node, &state, &cx, &input));
-            let outcome = std::future::poll_fn(|waker| {
-                // Held while users' code runs, so that the next run cannot overlap an aborted task.
-                let claim = cx.visit.link.root.writer.as_ref().map(std::sync::Weak::upgrade);
-                if let Some(None) = claim {
-                    Poll::Ready(Outcome::Failed(Error::Cancelled))
-                } else {
-                    work.as_mut().poll(waker)
-                }
-            });
-            (task, encode(outcome.await, node.name(), item))
-        };
-        work.in_current_span()
+        async move { (task, encode(perform_owned(node, state, cx, input).await, node.name(), item)) }
+            .in_current_span()
     }
 
     fn take_outcome(

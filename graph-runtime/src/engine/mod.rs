@@ -5,12 +5,24 @@ mod block;
 mod commands;
 mod commit;
 mod route;
+mod task;
 
-use std::{collections::HashSet, pin::pin, sync::Arc, task::Poll};
+use std::{
+    collections::HashSet,
+    pin::{Pin, pin},
+    sync::Arc,
+    task::Poll,
+};
 
 use attempt::{Outcome, perform};
 pub(crate) use commit::{Sink, summarize};
-use tokio::sync::{mpsc, oneshot};
+pub(crate) use task::joined;
+use task::perform_owned;
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+};
+use tracing::Instrument;
 
 use crate::{
     Context, Error, Graph, Status, clock, codec,
@@ -22,6 +34,9 @@ use crate::{
     record::{Asked, Bytes, Cause, Record},
     store::Records,
 };
+
+/// A child is polled from inside its caller. Past this depth its nodes get a stack of their own.
+const DEEPEST_INLINE_CALL: usize = 2;
 
 pub(crate) type StopWhen = Box<dyn Fn() -> bool + Send + Sync>;
 
@@ -113,9 +128,20 @@ impl<'a, G: Graph> Engine<'a, G> {
         self.stop_once_answered && self.offer.is_none()
     }
 
-    /// Runs a node outside any block: inline, on the borrowed state.
+    /// Runs a node outside any block.
     async fn run_node(&mut self, node: G) -> Result<()> {
-        let Some(outcome) = self.perform_inline(node).await? else { return Ok(()) };
+        let (cx, state) = (self.context(node, 0, None), Arc::clone(&self.live.copies.state));
+        let outcome = if self.link.calls.len() <= DEEPEST_INLINE_CALL {
+            let outcome = self.attend(pin!(perform(node, &state, &cx, &[]))).await?;
+            // Or the merge would have to copy it.
+            drop(state);
+            outcome
+        } else {
+            let mut task = JoinSet::new();
+            task.spawn(perform_owned(node, state, cx, Vec::new()).in_current_span());
+            self.attend(pin!(task.join_next())).await?.flatten().map(joined).transpose()?
+        };
+        let Some(outcome) = outcome else { return Ok(()) };
         self.read_inbox()?;
         self.settle_offer(0, &outcome)?;
         match outcome {
@@ -140,9 +166,7 @@ impl<'a, G: Graph> Engine<'a, G> {
     }
 
     /// Polls the node, and stores what it asks to have stored. `None` if the run stops meanwhile.
-    async fn perform_inline(&mut self, node: G) -> Result<Option<Outcome<Output<UpdateOf<G>>>>> {
-        let (cx, state) = (self.context(node, 0, None), Arc::clone(&self.live.copies.state));
-        let mut work = pin!(perform(node, &state, &cx, &[]));
+    async fn attend<F: Future>(&mut self, mut work: Pin<&mut F>) -> Result<Option<F::Output>> {
         loop {
             let next = std::future::poll_fn(|cx| match work.as_mut().poll(cx) {
                 Poll::Ready(outcome) => Poll::Ready(Ok(outcome)),

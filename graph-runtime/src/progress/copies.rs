@@ -1,19 +1,25 @@
-//! A thread's state, and the spare copies that its branches work on.
+//! A thread's state, and the copies of it that are reused so that no loop clones it on every lap.
 
 use std::sync::Arc;
 
 use crate::{Error, MergeError, State, Update, error::Result, node_error::catch_panic};
 
-/// A branch sees its own writes, so it needs a state of its own. Cloning one on every lap of a
-/// loop would be quadratic; a used copy is instead rewound and kept in step with the original.
-pub(crate) struct Copies<S> {
+/// Past this many updates, keeping them costs about as much as a clone.
+const MOST_MISSED: usize = 64;
+
+pub(crate) struct Copies<S: State> {
     pub(crate) state: Arc<S>,
+    /// A branch sees its own writes, so it needs a state of its own. A used one is rewound and
+    /// kept in step with the original.
     spares: Vec<S>,
+    /// The state that a caller's snapshot held on to, and the updates that it has missed. A caller
+    /// who always holds the latest snapshot has let go of this one by the next turn.
+    behind: Option<(Arc<S>, Vec<S::Update>)>,
 }
 
 impl<S: State> Copies<S> {
     pub(crate) fn new() -> Self {
-        Self { state: Arc::default(), spares: Vec::new() }
+        Self { state: Arc::default(), spares: Vec::new(), behind: None }
     }
 
     /// After an error the state is half merged, and must be loaded again.
@@ -22,7 +28,23 @@ impl<S: State> Copies<S> {
             return Ok(());
         }
         self.spares.retain_mut(|spare| merge(spare, update.clone()).is_ok());
+        if Arc::strong_count(&self.state) > 1 {
+            self.swap_with_behind();
+        }
+        self.behind.take_if(|(_, missed)| missed.len() == MOST_MISSED);
+        if let Some((_, missed)) = &mut self.behind {
+            missed.push(update.clone());
+        }
         merge(Arc::make_mut(&mut self.state), update)
+    }
+
+    fn swap_with_behind(&mut self) {
+        if let Some((old, missed)) = self.behind.replace((Arc::clone(&self.state), Vec::new()))
+            && let Some(mut state) = Arc::into_inner(old)
+            && missed.into_iter().all(|update| merge(&mut state, update).is_ok())
+        {
+            self.state = Arc::new(state);
+        }
     }
 
     pub(crate) fn lend(&mut self) -> Private<S> {

@@ -15,8 +15,7 @@ use crate::{
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Snapshot<G: Graph> {
-    /// The state. It is shared with the runner, which copies it only if this snapshot is still
-    /// held at the thread's next change.
+    /// The state. It is shared with the runner, so a snapshot costs the same however large it is.
     pub state: Arc<G::State>,
     /// Where the thread stands.
     pub status: Status,
