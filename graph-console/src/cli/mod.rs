@@ -1,0 +1,101 @@
+//! The command line.
+
+mod args;
+mod client;
+mod commands;
+mod progress;
+mod prompt;
+mod render;
+mod run;
+mod serve;
+mod signals;
+mod values;
+
+use std::{path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
+
+use clap::{ArgMatches, FromArgMatches, parser::ValueSource};
+use client::Client;
+
+use crate::{
+    failure::{Code, Failure, Outcome},
+    options::cause_of,
+    program::Program,
+    store::Location,
+    terminal, to_json,
+};
+
+/// How long tasks get to be dropped, which ends the processes that nodes have started.
+const EXIT_PATIENCE: Duration = Duration::from_millis(500);
+const USAGE_ERROR: u8 = 2;
+
+/// One command at work.
+struct Session {
+    programs: Vec<Arc<Program>>,
+    /// The one that the command is about.
+    program: Arc<Program>,
+    client: Client,
+    json: bool,
+    hints: render::Hints,
+}
+
+pub(crate) fn main(programs: Vec<Arc<Program>>) -> ExitCode {
+    let matches = match args::command(&programs).try_get_matches() {
+        Ok(matches) => matches,
+        Err(error) => return misused(&error),
+    };
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        // A panic's message may quote a model.
+        std::panic::set_hook(Box::new(|panic| terminal::note(panic)));
+    }
+    let runtime = tokio::runtime::Runtime::new().map_err(|error| Code::Internal.because(error));
+    let outcome = runtime.and_then(|runtime| {
+        let outcome = runtime.block_on(carry_out(programs, &matches));
+        runtime.shutdown_timeout(EXIT_PATIENCE);
+        outcome
+    });
+    outcome.unwrap_or_else(|failure| report(&failure, matches.get_flag(args::JSON)))
+}
+
+async fn carry_out(programs: Vec<Arc<Program>>, matches: &ArgMatches) -> Outcome<ExitCode> {
+    let (name, inner) = matches.subcommand().expect("a command is required");
+    let companion = programs[1..].iter().find(|program| program.name == name);
+    let (program, verbs) = companion.map_or((&programs[0], matches), |other| (other, inner));
+    let verb = args::Verb::from_arg_matches(verbs)
+        .map_err(|error| Code::Malformed.because(cause_of(&error)))?;
+    let (_, arguments) = verbs.subcommand().expect("a command is required");
+
+    let store: &PathBuf = matches.get_one(args::STORE).expect("it has a default");
+    let location = Location::parse(store)?;
+    let is_flag = matches.value_source(args::STORE) == Some(ValueSource::CommandLine);
+    let mut session = Session {
+        hints: render::Hints::new(&programs[0], companion, is_flag.then_some(&location)),
+        client: Client::new(programs.clone(), program.shape.name, location),
+        json: matches.get_flag(args::JSON),
+        program: Arc::clone(program),
+        programs,
+    };
+    let outcome = session.obey(verb, arguments).await;
+    let code = outcome.unwrap_or_else(|failure| report(&failure, session.json));
+    session.client.close().await;
+    Ok(code)
+}
+
+fn report(failure: &Failure, json: bool) -> ExitCode {
+    terminal::note(format_args!("error: {failure}"));
+    if json {
+        let _ = terminal::print(to_json(failure));
+    }
+    ExitCode::FAILURE
+}
+
+/// Prints help, or what is wrong with the arguments.
+fn misused(error: &clap::Error) -> ExitCode {
+    let _ = error.print();
+    if !error.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    if std::env::args_os().any(|argument| argument == "--json") {
+        let _ = terminal::print(to_json(Code::Malformed.because(cause_of(error))));
+    }
+    ExitCode::from(USAGE_ERROR)
+}

@@ -1,0 +1,247 @@
+//! Changing a thread, and running it.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures::StreamExt;
+use graph_runtime::{Status, store::ThreadInfo};
+use jiff::Timestamp;
+
+use super::{
+    ActivityKind, Change, Event, Events, Host, Note, Order, Service, ThreadView,
+    locks::Locked,
+    typed::{Manner, Report},
+};
+use crate::{
+    failure::{Code, Failure, Outcome},
+    options::{Given, Options},
+    triggers,
+};
+
+/// How long a change waits for a run that has stopped to let go of its thread.
+const RELEASE_PATIENCE: Duration = Duration::from_secs(1);
+
+/// The notes that were written ahead of a change, to be taken back if it is refused.
+#[derive(Default)]
+struct Undo {
+    options: Option<Option<Options>>,
+    unsettled: bool,
+}
+
+impl Service {
+    /// Stores the change and runs the thread: here and now or, in a server, in the background.
+    pub(crate) async fn change(
+        self: &Arc<Self>,
+        order: Order,
+        events: Option<&Events>,
+    ) -> Outcome<ThreadView> {
+        let host = self.host()?;
+        if host.stop.is_cancelled() && order.change.runs() {
+            return Err(Failure::stopping());
+        }
+        if host.background.is_none() || !order.change.runs() {
+            return self.carry_out(&host, order, false, events).await;
+        }
+        let thread = order.thread.clone();
+        let news = order.wait.then(|| self.hub.subscribe(&thread));
+        // A task of its own, so that a caller who hangs up cannot part the change from its run.
+        let accepted = host.tasks.spawn(Arc::clone(self).hand_over(Arc::clone(&host), order)).await;
+        let accepted = accepted.map_err(|error| Code::Internal.because(error))??;
+        let Some(news) = news else { return Ok(accepted) };
+        send(events, Event::Accepted).await;
+        self.until_stopped(&thread, news, events).await
+    }
+
+    async fn hand_over(self: Arc<Self>, host: Arc<Host>, order: Order) -> Outcome<ThreadView> {
+        let view = self.carry_out(&host, order, true, None).await?;
+        if let Some(background) = &host.background {
+            background.scheduler.wake(&self, &view.thread).await?;
+        }
+        Ok(view)
+    }
+
+    /// Runs a thread for as long as it has work, and gives it as it then stands. This is what a
+    /// scheduler calls. It passes no pause and retries no failure, so it is safe on any thread.
+    pub(crate) async fn advance(&self, thread: &str) -> Outcome<Option<ThreadView>> {
+        let (host, Some(ThreadInfo { head, .. })) = (self.host()?, self.head(thread).await?) else {
+            return Ok(None);
+        };
+        let now = Timestamp::now().as_millisecond().unsigned_abs();
+        let is_due = head.status != Status::Failed && head.due_ms.is_some_and(|due| due <= now);
+        if head.status != Status::Running && !is_due {
+            return self.threads.snapshot(thread, None).await.map(Some);
+        }
+        let order = Order { step: Some(head.step), ..Order::new(thread, Change::Recover) };
+        let advanced = self.carry_out(&host, order, false, None).await;
+        match &advanced {
+            Err(failure) if !matches!(failure.code, Code::Busy | Code::Stale) => {
+                self.hub.publish(thread, &Event::Stalled(failure.clone()));
+            }
+            _ => {}
+        }
+        advanced.map(Some)
+    }
+
+    /// Says that triggers have seen the thread as `view` has it, unless it has moved on since.
+    pub(crate) async fn mark_settled(&self, view: &ThreadView) -> Outcome<()> {
+        let _locked = self.locks.lock(&view.thread).await;
+        let is_same =
+            |now: ThreadInfo| (now.head.step, now.head.status) == (view.step, view.status);
+        if self.head(&view.thread).await?.is_none_or(is_same) {
+            self.forget(Note::Unsettled, &view.thread).await?;
+        }
+        Ok(())
+    }
+
+    async fn carry_out(
+        &self,
+        host: &Host,
+        order: Order,
+        defer: bool,
+        events: Option<&Events>,
+    ) -> Outcome<ThreadView> {
+        let Order { thread, change, step, options, .. } = order;
+        let mut manner = Manner { step, options: None, defer, stop: host.stop.clone() };
+        let (mut locked, mut undo) = (None, Undo::default());
+        // Nothing may keep a cancellation waiting.
+        if !matches!(change, Change::Cancel) {
+            locked = Some(self.locks.lock(&thread).await);
+            let before = self.at_rest(&thread).await?;
+            if change.runs() {
+                check_ready(&thread, &change, before.as_ref(), step)?;
+                let given = options.or_else(|| host.background.as_ref()?.options_of(&self.program));
+                let before = before.map(|before| before.head.status);
+                let options =
+                    self.write_options(&thread, before, given.unwrap_or_default(), &mut undo);
+                manner.options = Some(options.await?);
+                let is_idle =
+                    matches!(change, Change::Recover) && before.is_some_and(Status::is_finished);
+                if !is_idle && triggers::watch(host, &self.program) {
+                    undo.unsettled = self.mark_unsettled(&thread).await?;
+                }
+            }
+        }
+        let result = self.report(&thread, change, manner, &mut locked, events).await;
+        self.hub.touch(&thread);
+        if locked.is_some() && result.is_err() {
+            if let Some(options) = undo.options {
+                self.set_note(Note::Options, &thread, options).await?;
+            }
+            if undo.unsettled {
+                self.forget(Note::Unsettled, &thread).await?;
+            }
+        }
+        result
+    }
+
+    /// Makes the change and passes its reports on. The lock is given up once the change is stored.
+    async fn report(
+        &self,
+        thread: &str,
+        change: Change,
+        manner: Manner,
+        locked: &mut Option<Locked<'_>>,
+        events: Option<&Events>,
+    ) -> Outcome<ThreadView> {
+        let mut reports = self.threads.change(thread, change, manner).await?;
+        while let Some(report) = reports.next().await {
+            match report? {
+                Report::Accepted => {
+                    *locked = None;
+                    self.hub.touch(thread);
+                    send(events, Event::Accepted).await;
+                }
+                Report::Activity(activity) => {
+                    if matches!(activity.kind, ActivityKind::Started | ActivityKind::Finished) {
+                        self.hub.touch(thread);
+                    }
+                    let event = Event::Activity(activity);
+                    self.hub.publish(thread, &event);
+                    send(events, event).await;
+                }
+                Report::Stopped(view) => return Ok(*view),
+            }
+        }
+        Err(Code::Internal.because("the run ended without a result"))
+    }
+
+    /// A run's last step can be read a moment before the run lets go. Whoever acts on that step at
+    /// once should not hear that the thread is busy.
+    async fn at_rest(&self, thread: &str) -> Outcome<Option<ThreadInfo>> {
+        let started = Instant::now();
+        loop {
+            let info = self.head(thread).await?;
+            let is_ending = info
+                .as_ref()
+                .is_some_and(|info| info.active && info.head.status != Status::Running);
+            if !is_ending || started.elapsed() > RELEASE_PATIENCE {
+                return Ok(info);
+            }
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    }
+
+    /// Gives the options that the thread runs with, once they have proved to work and are stored.
+    async fn write_options(
+        &self,
+        thread: &str,
+        before: Option<Status>,
+        given: Given,
+        undo: &mut Undo,
+    ) -> Outcome<Options> {
+        if self.program.options.is_empty() {
+            return Ok(Options::new());
+        }
+        let remembered: Option<Options> = match before {
+            Some(_) => self.note(Note::Options, thread).await?,
+            None => None,
+        };
+        let options = given.over(remembered.clone());
+        self.threads.prepare(&options).await?;
+        if remembered.as_ref() != Some(&options) {
+            self.set_note(Note::Options, thread, Some(&options)).await?;
+            undo.options = Some(remembered);
+        }
+        Ok(options)
+    }
+
+    /// Says whether the mark is new.
+    async fn mark_unsettled(&self, thread: &str) -> Outcome<bool> {
+        let is_new = self.note::<String>(Note::Unsettled, thread).await?.is_none();
+        if is_new {
+            self.set_note(Note::Unsettled, thread, Some(self.program.shape.name)).await?;
+        }
+        Ok(is_new)
+    }
+}
+
+/// Refuses what is sure to be refused, before services are built or notes written for it.
+fn check_ready(
+    thread: &str,
+    change: &Change,
+    info: Option<&ThreadInfo>,
+    step: Option<u64>,
+) -> Outcome<()> {
+    use graph_runtime::Error;
+    let is_invoke = matches!(change, Change::Invoke(_));
+    let Some(ThreadInfo { head, active, .. }) = info else {
+        return if is_invoke { Ok(()) } else { Err(Failure::unknown_thread(thread)) };
+    };
+    let passes = matches!(change, Change::Resume(_) | Change::Approve(_) | Change::Reject { .. });
+    match step {
+        Some(seen) if seen != head.step => Err(Failure::stale(seen, head.step)),
+        _ if *active => Err(Error::Busy(thread.to_owned()).into()),
+        _ if is_invoke && !head.status.is_finished() => Err(Error::Unfinished(head.status).into()),
+        _ if passes && head.status != Status::Paused => Err(Failure::not_at_pause(head.status)),
+        _ => Ok(()),
+    }
+}
+
+/// A listener who has gone does not stop the work.
+pub(super) async fn send(events: Option<&Events>, event: Event) {
+    if let Some(events) = events {
+        let _ = events.send(event).await;
+    }
+}

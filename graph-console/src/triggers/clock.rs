@@ -1,0 +1,94 @@
+//! Firing timed triggers.
+
+use std::{sync::Arc, time::Duration};
+
+use graph_runtime::Status;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::time::sleep;
+
+use super::{Kind, Rule, fire, timetable::Timetable};
+use crate::{
+    failure::{Code, Outcome},
+    ops::{Note, Service},
+    scheduler::caught,
+    terminal::note,
+};
+
+/// Ticks go by the wall clock, which may jump, so it is read at least this often.
+const LONGEST_NAP: Duration = Duration::from_secs(10);
+
+/// A trigger's latest tick, or its start if it has had none.
+#[derive(Serialize, Deserialize)]
+struct Latest {
+    time: Timestamp,
+    /// The latest thread that it started.
+    thread: Option<String>,
+}
+
+/// Ticks the service's trigger at `index` for ever, if it is a timed one.
+pub(crate) async fn keep_time(service: Arc<Service>, index: usize) {
+    loop {
+        let owner = Arc::clone(&service);
+        let attempt = caught(async move {
+            let rule = &owner.program.triggers[index];
+            let Kind::Time(Ok(timetable)) = &rule.kind else { return Ok(None) };
+            tick_if_due(&owner, rule, timetable).await.map(Some)
+        });
+        let nap = match attempt.await {
+            Ok(Some(nap)) => nap,
+            Ok(None) => return,
+            Err(failure) => {
+                note(format_args!(
+                    "trigger {}: {failure}; trying again",
+                    service.program.triggers[index].name
+                ));
+                LONGEST_NAP
+            }
+        };
+        sleep(nap.min(LONGEST_NAP)).await;
+    }
+}
+
+/// Gives how long it is until there may be more to do.
+async fn tick_if_due(
+    service: &Arc<Service>,
+    rule: &Rule,
+    timetable: &Timetable,
+) -> Outcome<Duration> {
+    let now =
+        Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or(Timestamp::MAX);
+    let Some(latest) = service.note::<Latest>(Note::Tick, &rule.name).await? else {
+        service.set_note(Note::Tick, &rule.name, Some(Latest { time: now, thread: None })).await?;
+        return Ok(Duration::ZERO);
+    };
+    let next = timetable.next(latest.time).map_err(|fault| Code::Invalid.because(fault))?;
+    if next > now {
+        return Ok(now.duration_until(next).unsigned_abs());
+    }
+    tick(service, rule, timetable.latest(next, now)).await.map(|()| Duration::ZERO)
+}
+
+/// Starts the thread for the tick at `time`, unless the one before it is still at work.
+async fn tick(service: &Arc<Service>, rule: &Rule, time: Timestamp) -> Outcome<()> {
+    let latest = service.note::<Latest>(Note::Tick, &rule.name).await?;
+    let mut thread = latest.and_then(|latest| latest.thread);
+    let previous = match &thread {
+        Some(thread) => service.head(thread).await?,
+        None => None,
+    };
+    match previous.filter(|info| matches!(info.head.status, Status::Running | Status::Sleeping)) {
+        Some(busy) => {
+            note(format_args!(
+                "trigger {}: skipped {time}, since thread {} is still {}",
+                rule.name, busy.id, busy.head.status
+            ));
+        }
+        None => {
+            let id = format!("{}-{}", rule.name, time.strftime("%Y%m%dT%H%M%S%.fZ"));
+            thread = fire(service, rule, id, Value::Null).await?.thread;
+        }
+    }
+    service.set_note(Note::Tick, &rule.name, Some(Latest { time, thread })).await
+}
