@@ -2,6 +2,8 @@
 
 mod errors;
 mod graph;
+#[cfg(test)]
+mod mangled;
 mod state;
 mod suggest;
 mod text;

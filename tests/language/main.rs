@@ -1,6 +1,8 @@
 //! What `graph!` generates, through the public API.
 
+mod attributes;
 mod blocks;
+mod drawings;
 mod edges;
 
 use graph_runtime::prelude::*;

@@ -3,6 +3,8 @@
 //! `UI_FILTER=text` runs the cases whose path contains `text`. `TRYBUILD=overwrite` rewrites the
 //! snapshots.
 
+mod long_graph;
+
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -17,7 +19,9 @@ fn ui() {
     let cases = trybuild::TestCases::new();
     for topic in entries(Path::new("ui")).filter(|path| path.is_dir()) {
         if topic.ends_with("pass") {
-            programs(&topic).for_each(|program| cases.pass(program));
+            let programs =
+                programs(&topic).chain(Some(long_graph::write()).filter(|path| is_selected(path)));
+            programs.for_each(|program| cases.pass(program));
         } else if !topic.ends_with("rustc") {
             programs(&topic).for_each(|program| cases.compile_fail(program));
         } else if compiler_is_pinned() {
@@ -37,11 +41,12 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn programs(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let filter = std::env::var("UI_FILTER").unwrap_or_default();
-    entries(folder).filter(move |path| {
-        path.extension().is_some_and(|extension| extension == "rs")
-            && path.to_string_lossy().contains(&filter)
-    })
+    let is_rust = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "rs");
+    entries(folder).filter(is_rust).filter(|path| is_selected(path))
+}
+
+fn is_selected(path: &Path) -> bool {
+    path.to_string_lossy().contains(&std::env::var("UI_FILTER").unwrap_or_default())
 }
 
 fn compiler_is_pinned() -> bool {

@@ -7,28 +7,35 @@ mod parse;
 mod proof;
 mod resolve;
 mod rules;
+#[cfg(test)]
+mod soundness;
 mod syntax;
 
 use proc_macro2::TokenStream;
 
+use self::{resolve::Resolved, syntax::Graph};
 use crate::errors::Errors;
 
 /// Expands `path::to::runtime; <the user's tokens>`.
 pub(crate) fn expand(input: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let Some(graph) = parse::graph(input, &mut errors) else {
-        return errors.into_compile_errors();
-    };
-    let resolved = resolve::resolve(&graph, &mut errors);
-    // With a part of the graph missing, the later checks would only echo that mistake.
-    if let Some(resolved) = &resolved
-        && rules::check(resolved, &mut errors)
-    {
-        for fault in proof::faults(&resolved.model) {
-            errors.push(explain::fault(resolved, &fault));
-        }
+    let mut output = TokenStream::new();
+    if let Some(graph) = parse::graph(input, &mut errors) {
+        output = expand::graph(&graph, prove(&graph, &mut errors).as_ref());
     }
-    let mut output = expand::graph(&graph, resolved.as_ref().filter(|_| errors.is_empty()));
     output.extend(errors.into_compile_errors());
     output
+}
+
+/// The graph with its names looked up, if nothing is wrong with it.
+///
+/// Each stage needs a whole graph from the one before; it would otherwise only echo that mistake.
+fn prove<'a>(graph: &'a Graph, errors: &mut Errors) -> Option<Resolved<'a>> {
+    let resolved = resolve::resolve(graph, errors)?;
+    if rules::check(&resolved, errors) {
+        for fault in proof::faults(&resolved.model) {
+            errors.push(explain::fault(&resolved, &fault));
+        }
+    }
+    errors.is_empty().then_some(resolved)
 }

@@ -19,10 +19,12 @@ pub(super) struct Graph {
     pub deps: Option<Parameter>,
     pub nodes: Vec<Node>,
     pub statements: Vec<Chain>,
+    /// The statements that could not be parsed.
+    pub unparsed: Vec<TokenStream>,
     /// Whether a mistake may have cost us a node's name.
     pub lacks_nodes: bool,
-    /// Whether a mistake may have cost us an edge, or an attribute that the proofs read.
-    pub lacks_edges: bool,
+    /// Whether a mistake may have cost us an attribute that the proofs read.
+    pub lacks_attributes: bool,
 }
 
 pub(super) struct Parameter {

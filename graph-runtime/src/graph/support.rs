@@ -1,7 +1,9 @@
 //! What `graph!` expands to calls.
 
-pub use std::{future::Future, marker::Send, option::Option, string::String};
-use std::{marker::PhantomData, time::Duration};
+use std::marker::PhantomData;
+pub use std::{
+    convert::identity, future::Future, marker::Send, option::Option, string::String, time::Duration,
+};
 
 pub use graph_macros::expand_graph;
 use serde::{Serialize, de::DeserializeOwned};
@@ -122,10 +124,6 @@ impl<T: Count> Count for &T {
 
 pub fn count(count: impl Count) -> u64 {
     count.get()
-}
-
-pub fn time(time: Duration) -> Duration {
-    time
 }
 
 pub fn policy(retries: Option<u64>, timeout: Option<Duration>, concurrency: Option<u64>) -> Policy {

@@ -8,6 +8,10 @@ use std::fmt::{self, Debug};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 
 /// A graph's state. `#[state]` implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a state",
+    note = "put `#[state]` on the struct"
+)]
 pub trait State:
     Clone + Debug + Default + Serialize + DeserializeOwned + Send + Sync + 'static
 {

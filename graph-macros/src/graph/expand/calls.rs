@@ -73,11 +73,11 @@ fn run_node(resolved: &Resolved, index: usize) -> TokenStream {
         seat.is_some_and(|seat| seat.position + 1 < resolved.model.lane(seat).nodes.len());
     let item = is_stage.then(|| quote!(__rt::decode(__item)?));
     let (bindings, call) = callee.node_call(item, forwards);
+    // With the await on the same span as the call, rustc reports a wrong future once.
     if forwards {
-        let forward = quote_spanned!(callee.span=> __rt::forwarded);
-        quote!(#bindings #forward(#call.await))
+        quote_spanned!(callee.span=> #bindings __rt::forwarded(#call.await))
     } else {
-        quote!(#bindings __rt::updated(#call.await))
+        quote_spanned!(callee.span=> #bindings __rt::updated(#call.await))
     }
 }
 
@@ -166,6 +166,8 @@ impl Callee {
     fn fallback_call(&self, item: Option<TokenStream>) -> TokenStream {
         let arguments = [quote!(__state)].into_iter().chain(item).chain([quote!(__error)]);
         let (bindings, call) = self.call(arguments.collect());
-        quote!({ #bindings let __update: __Update = #call; __update })
+        let update = format_ident!("__update", span = self.span);
+        let checked = quote_spanned!(self.span=> let #update: __Update = #call;);
+        quote!({ #bindings #checked #update })
     }
 }

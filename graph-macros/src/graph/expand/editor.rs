@@ -1,14 +1,37 @@
-//! Code that only rust-analyzer reads. It makes each mention of a node a use of its function, so
-//! that go-to-definition, rename and completion work inside the macro.
+//! Code that only rust-analyzer reads, so that go-to-definition, rename and completion work
+//! inside the macro.
 
 use std::collections::HashSet;
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
 
-use crate::graph::syntax::{END, Function, Graph, START, plain};
+use super::{routes, with_header};
+use crate::graph::syntax::{Chain, END, Function, Graph, START, Step, plain};
 
-pub(super) fn mentions(graph: &Graph) -> TokenStream {
+/// A graph that is not `compiled` has no code that holds its expressions, so they are added here.
+pub(super) fn code(graph: &Graph, compiled: bool) -> TokenStream {
+    let mentions = mentions(graph);
+    let expressions = (!compiled).then(|| {
+        let whole = graph.statements.iter().map(expressions);
+        let partial = graph.unparsed.iter().cloned().map(half_typed);
+        with_header(graph, &quote!({ #(#whole;)* #(#partial)* }))
+    });
+    quote! {
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            #[cfg(rust_analyzer)]
+            #[allow(warnings)]
+            fn __for_editors(__state: &__State, __deps: &__Deps) {
+                { #mentions }
+                #expressions
+            }
+        };
+    }
+}
+
+/// Makes each mention of a node a use of its function, and an unknown name a path among the nodes.
+fn mentions(graph: &Graph) -> TokenStream {
     let is_usable = |name: &&Ident| syn::parse2::<Ident>(quote!(#name)).is_ok();
     let mut declared = HashSet::new();
     let (mut items, mut uses, mut names) = (Vec::new(), Vec::new(), Vec::new());
@@ -33,15 +56,48 @@ pub(super) fn mentions(graph: &Graph) -> TokenStream {
         }
     }
     quote! {
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            #[cfg(rust_analyzer)]
-            #[allow(warnings)]
-            fn __mentions() {
-                enum __Nodes { #(#names,)* END }
-                #(#items)*
-                #(let _ = #uses;)*
-            }
-        };
+        enum __Nodes { #(#names,)* END }
+        #(#items)*
+        #(let _ = #uses;)*
     }
+}
+
+/// The expressions in `chain`, each within the patterns whose bindings it can see.
+fn expressions(chain: &Chain) -> TokenStream {
+    let steps = chain.0.iter().filter_map(|step| match step {
+        Step::Name(_) => None,
+        Step::Choice(choice) => Some(routes::choice(choice, expressions)),
+        Step::Block(block) => {
+            let source = block.items.iter().map(|items| &items.source);
+            let guards = block.lanes.iter().filter_map(|lane| lane.guard.as_ref());
+            Some(quote!({ #(let _ = #source;)* #(if #guards {})* }))
+        }
+    });
+    quote!({ #(#steps;)* })
+}
+
+/// What follows each `if`, `match` and `in` of a statement that does not parse.
+fn half_typed(statement: TokenStream) -> TokenStream {
+    let is_punct = |token: &TokenTree, wanted| matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted);
+    let ends_head = |token: &TokenTree| {
+        is_punct(token, ';')
+            || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+    };
+    let (mut tokens, mut output) = (statement.into_iter().peekable(), TokenStream::new());
+    while let Some(token) = tokens.next() {
+        match token {
+            TokenTree::Group(group) => output.extend(half_typed(group.stream())),
+            TokenTree::Ident(word) if word == "if" || word == "match" || word == "in" => {
+                let head: Vec<_> =
+                    std::iter::from_fn(|| tokens.next_if(|t| !ends_head(t))).collect();
+                let dot = head.last().filter(|last| is_punct(last, '.'));
+                let field = dot.map(|dot| quote_spanned!(dot.span()=> unfinished));
+                if let Ok(expr) = syn::parse2::<syn::Expr>(quote!(#(#head)* #field)) {
+                    output.extend(quote!(let _ = #expr;));
+                }
+            }
+            _ => {}
+        }
+    }
+    output
 }

@@ -49,7 +49,10 @@ fn count(amount: &Amount) -> TokenStream {
 
 fn time(amount: &Amount) -> TokenStream {
     match amount {
-        Amount::Literal(nanoseconds) => quote!(::core::time::Duration::from_nanos(#nanoseconds)),
-        Amount::Computed(expr) => quote_spanned!(expr.span()=> __rt::time(#expr)),
+        Amount::Literal(nanoseconds) => quote!(__rt::Duration::from_nanos(#nanoseconds)),
+        Amount::Computed(expr) => {
+            let ty = quote_spanned!(expr.span()=> __rt::Duration);
+            quote!({ let __time: #ty = #expr; __time })
+        }
     }
 }

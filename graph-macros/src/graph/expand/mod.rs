@@ -23,7 +23,7 @@ pub(super) fn graph(graph: &Graph, resolved: Option<&Resolved>) -> TokenStream {
     let Graph { runtime, name, .. } = graph;
     let declaration = surface::declaration(graph);
     let inherent = surface::inherent_methods(graph);
-    let mentions = editor::mentions(graph);
+    let for_editors = editor::code(graph, resolved.is_some());
     let state = &graph.state.ty;
     let deps = graph.deps.as_ref().map_or(quote!(()), |deps| {
         let ty = &deps.ty;
@@ -59,7 +59,7 @@ pub(super) fn graph(graph: &Graph, resolved: Option<&Resolved>) -> TokenStream {
             type __Update = <#state as __rt::State>::Update;
 
             #inherent
-            #mentions
+            #for_editors
 
             #[automatically_derived]
             impl __rt::Graph for #name {

@@ -8,7 +8,7 @@ use super::{calls, variant, with_header};
 use crate::graph::{
     model::Place,
     resolve::Resolved,
-    syntax::{Block, Choice, Step},
+    syntax::{Arm, Block, Chain, Choice, Step},
 };
 
 pub(super) fn route(resolved: &Resolved) -> TokenStream {
@@ -51,17 +51,23 @@ fn step(resolved: &Resolved, step: &Step) -> TokenStream {
             Some(variant) => quote!(__rt::Route::Node(#variant)),
             None => quote!(__rt::Route::End),
         },
-        Step::Choice(written) => choice(resolved, written),
+        Step::Choice(written) => choice(written, |chain| self::step(resolved, chain.first())),
         Step::Block(written) => block(resolved, written, variant_of(written.first())),
     }
 }
 
-fn choice(resolved: &Resolved, choice: &Choice) -> TokenStream {
-    let arms = choice.arms.iter().map(|arm| (&arm.test, step(resolved, arm.chain.first())));
+/// The user's `if` or `match`, with what `body` makes of each arm.
+pub(super) fn choice(choice: &Choice, body: impl Fn(&Chain) -> TokenStream) -> TokenStream {
     if let Some(scrutinee) = &choice.scrutinee {
-        let arms = arms.map(|(test, route)| quote!(#test => #route));
+        let arms = choice.arms.iter().map(|Arm { test, chain }| {
+            // rustc suggests a missing arm after the span of the last one.
+            let (body, end) = (body(chain), chain.0.last().span());
+            let body = quote_spanned!(end=> __rt::identity(#body));
+            quote!(#test => #body)
+        });
         return quote!(match #scrutinee { #(#arms,)* });
     }
+    let arms = choice.arms.iter().map(|arm| (&arm.test, body(&arm.chain)));
     arms.map(|(test, route)| match test {
         Some(condition) => quote!(if #condition { #route } else),
         None => quote!({ #route }),

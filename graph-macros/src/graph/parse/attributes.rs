@@ -75,7 +75,7 @@ pub(super) fn of_enum(graph: &mut Graph, errors: &mut Errors) {
             name if example(name).is_some() => {
                 let message = format!("`{name}` belongs on a node, not on the graph");
                 errors.add(&attr, message, "move it to each node that it is meant for");
-                graph.lacks_edges |= !UNPROVED.contains(&name);
+                graph.lacks_attributes |= !UNPROVED.contains(&name);
             }
             _ => graph.attrs.push(attr),
         }
@@ -164,7 +164,7 @@ fn arguments<T>(
         input.parse::<Option<Token![,]>>()?;
         if input.is_empty() { Ok(value) } else { Err(tokens::expected(input, attr, "`)`", help)) }
     };
-    whole.parse2(list.tokens.clone())
+    whole.parse2(list.tokens.clone()).map_err(|cause| tokens::with_help(cause, help))
 }
 
 /// One item or more, between commas.

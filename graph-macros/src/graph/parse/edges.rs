@@ -26,8 +26,8 @@ pub(super) fn parse(statements: TokenStream, graph: &mut Graph, errors: &mut Err
         match (|input: ParseStream| statement(input, &piece)).parse2(piece.clone()) {
             Ok(chain) => graph.statements.push(chain),
             Err(error) => {
-                errors.push(error);
-                graph.lacks_edges = true;
+                errors.push(tokens::with_help(error, EDGE));
+                graph.unparsed.push(piece);
             }
         }
     }

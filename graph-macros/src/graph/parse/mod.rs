@@ -24,7 +24,8 @@ const DEEPEST_NESTING: usize = 64;
 /// The graph, as far as it can be read. `None` if not even its header can.
 pub(super) fn graph(input: TokenStream, errors: &mut Errors) -> Option<Graph> {
     errors.ok(check_nesting(input.clone()))?;
-    let (mut graph, nodes, statements) = errors.ok(header.parse2(input))?;
+    let (mut graph, nodes, statements) =
+        errors.ok(header.parse2(input).map_err(|cause| tokens::with_help(cause, HEADER)))?;
     attributes::of_enum(&mut graph, errors);
     nodes::parse(&nodes, &mut graph, errors);
     edges::parse(statements, &mut graph, errors);
@@ -81,8 +82,9 @@ fn header(input: ParseStream) -> syn::Result<(Graph, Group, TokenStream)> {
         deps,
         nodes: Vec::new(),
         statements: Vec::new(),
+        unparsed: Vec::new(),
         lacks_nodes: false,
-        lacks_edges: false,
+        lacks_attributes: false,
     };
     Ok((graph, nodes, input.parse()?))
 }

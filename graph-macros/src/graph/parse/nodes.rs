@@ -30,7 +30,7 @@ pub(super) fn parse(list: &Group, graph: &mut Graph, errors: &mut Errors) {
     for piece in tokens::split(list.stream(), ends_node) {
         let parser = |input: ParseStream| node(input, &piece, graph, errors);
         if let Err(error) = parser.parse2(piece.clone()) {
-            errors.push(error);
+            errors.push(tokens::with_help(error, FORMS));
             graph.lacks_nodes = true;
         }
     }
@@ -51,7 +51,7 @@ fn node(
         errors.add(&name, format!("`{name}` is a keyword"), help);
     }
     let (options, understood) = attributes::of_node(attrs, graph, errors);
-    graph.lacks_edges |= !understood;
+    graph.lacks_attributes |= !understood;
     // The variant is kept whatever follows, so that code which names it stays clean.
     let (function, outcome) = match function(input, &name) {
         Ok(function) => (function, Ok(())),

@@ -50,9 +50,17 @@ pub(super) fn expect_with<T>(
         } else if input.is_empty() {
             error(previous, format!("expected {what} after this"), help)
         } else {
-            syn::Error::new(cause.span(), format!("{cause}\n\nhelp: {help}"))
+            with_help(cause, help)
         }
     })
+}
+
+/// Gives one of syn's own errors a help line. Ours have theirs.
+pub(super) fn with_help(cause: syn::Error, help: impl Display) -> syn::Error {
+    if cause.to_string().contains("\nhelp: ") {
+        return cause;
+    }
+    syn::Error::new(cause.span(), format!("{cause}\n\nhelp: {help}"))
 }
 
 /// Takes the next token if it is a group with this delimiter.

@@ -1,0 +1,17 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+graph! {
+    enum Flow(state: Doc) { draft, publish }
+
+    START -> draft;
+    #[pause]
+    draft -> publish -> END;
+}
+
+fn main() {}

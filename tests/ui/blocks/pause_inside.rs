@@ -1,0 +1,20 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+graph! {
+    enum Flow(state: Doc) {
+        plan,
+        #[pause]
+        lint,
+        test,
+    }
+
+    START -> plan -> [lint, test] -> END;
+}
+
+fn main() {}

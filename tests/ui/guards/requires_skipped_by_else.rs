@@ -1,0 +1,21 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+graph! {
+    enum Flow(state: Doc) {
+        draft,
+        #[max_visits(1, else = publish)]
+        review,
+        #[requires(review)]
+        publish,
+    }
+
+    START -> draft -> review -> publish -> END;
+}
+
+fn main() {}

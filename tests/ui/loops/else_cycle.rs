@@ -1,0 +1,21 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+graph! {
+    enum Flow(state: Doc) {
+        #[max_visits(3, else = verify)]
+        fix,
+        #[max_visits(3, else = fix)]
+        verify,
+    }
+
+    START -> fix -> verify;
+    verify -> if state.ok { END } else { fix };
+}
+
+fn main() {}

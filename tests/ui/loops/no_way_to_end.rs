@@ -1,0 +1,19 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+graph! {
+    enum Flow(state: Doc) {
+        #[max_visits(3)]
+        fix,
+        verify,
+    }
+
+    START -> fix -> verify -> fix;
+}
+
+fn main() {}

@@ -1,0 +1,19 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+graph! {
+    enum Flow(state: Doc) {
+        draft,
+        #[requires(drafts)]
+        publish,
+    }
+
+    START -> draft -> publish -> END;
+}
+
+fn main() {}

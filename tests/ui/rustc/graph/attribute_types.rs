@@ -1,0 +1,23 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+async fn draft(_: &Doc, _: &Context) -> NodeResult<DocUpdate> {
+    Ok(Doc::update())
+}
+
+graph! {
+    enum Flow(state: Doc) {
+        #[retry(state.ok)]
+        #[timeout(state.pages.len())]
+        draft,
+    }
+
+    START -> draft -> END;
+}
+
+fn main() {}

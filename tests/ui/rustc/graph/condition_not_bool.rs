@@ -1,0 +1,20 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+async fn draft(_: &Doc, _: &Context) -> NodeResult<DocUpdate> {
+    Ok(Doc::update())
+}
+
+graph! {
+    enum Flow(state: Doc) { draft }
+
+    START -> if state.pages.len() { draft } else { END };
+    draft -> END;
+}
+
+fn main() {}

@@ -1,0 +1,16 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Doc {
+    ok: bool,
+    pages: Vec<String>,
+}
+
+graph! {
+    enum Flow(state: Doc) { draft, publish }
+
+    START -> draft -> if state. { publish } else { END };
+    publish -> END;
+}
+
+fn main() {}
