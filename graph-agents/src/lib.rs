@@ -11,11 +11,17 @@
 //! | `command` | commands as nodes |
 //! | `tools` | a graph in which a model calls tools |
 //! | `mcp` | the tools of Model Context Protocol servers |
+//! | `coding` | Claude Code and Codex as nodes |
+//! | `git` | a git worktree and branch for each thread |
 //! | `folder` | search over a folder of Markdown, text and HTML |
 //! | `web` | search through Wikipedia, SearXNG and Tavily |
 
+#[cfg(feature = "coding")]
+pub mod coding;
 #[cfg(feature = "command")]
 pub mod command;
+#[cfg(feature = "git")]
+pub mod git;
 #[cfg(any(feature = "genai", feature = "web"))]
 mod http;
 pub mod model;

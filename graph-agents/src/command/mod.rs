@@ -17,7 +17,10 @@ mod capture;
 mod output;
 mod tree;
 
-use std::{ffi::OsString, io, path::PathBuf, pin::pin, process::Stdio, time::Duration};
+use std::{
+    collections::BTreeMap, ffi::OsString, io, path::PathBuf, pin::pin, process::Stdio,
+    time::Duration,
+};
 
 use capture::{Capture, Lines, OnLine};
 pub use output::{CommandError, Exit, Output};
@@ -26,6 +29,16 @@ use tree::Tree;
 
 /// How long to wait for the pipes once the tree is gone. Only a process outside it can hold them.
 const LAST_WORDS: Duration = Duration::from_secs(2);
+
+/// Reads a time limit as people write it: `90s`, `5 minutes`, `1h 30m`, or a number of seconds.
+/// It suits clap's `value_parser`.
+pub fn parse_time_limit(text: &str) -> Result<Duration, String> {
+    // In capitals, `5M` would be five months.
+    let text = text.trim().to_lowercase();
+    let limit = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(&text));
+    let limit = limit.ok().filter(|limit| !limit.is_zero());
+    limit.ok_or_else(|| format!("{text:?} is no time limit; write one such as 90s or 5m"))
+}
 
 /// A program with its arguments. No shell reads them.
 ///
@@ -138,6 +151,19 @@ impl Command {
         self.execute(Some(&mut on_line)).await.map_err(|source| self.io_error(source))
     }
 
+    /// The variables that the program would get.
+    pub(crate) fn environment(&self) -> BTreeMap<OsString, OsString> {
+        let mut variables: BTreeMap<_, _> =
+            std::env::vars_os().filter(|_| self.inherit_env).collect();
+        for (name, value) in self.env.clone() {
+            match value {
+                Some(value) => variables.insert(name, value),
+                None => variables.remove(&name),
+            };
+        }
+        variables
+    }
+
     fn name(&self) -> String {
         self.program.to_string_lossy().into_owned()
     }
@@ -160,15 +186,7 @@ impl Command {
             }
             process.current_dir(folder);
         }
-        if !self.inherit_env {
-            process.env_clear();
-        }
-        for (name, value) in &self.env {
-            match value {
-                Some(value) => process.env(name, value),
-                None => process.env_remove(name),
-            };
-        }
+        process.env_clear().envs(self.environment());
         Ok(process)
     }
 

@@ -22,9 +22,9 @@ pub struct Prices {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     pub(super) prices: Option<Prices>,
-    pub(super) tokens: Option<u64>,
+    pub(crate) tokens: Option<u64>,
     pub(super) dollars: Option<f64>,
 }
 
@@ -42,7 +42,7 @@ impl Budget {
     }
 
     /// Fails if the thread may not start another call.
-    pub(super) fn check<D>(&self, cx: &Context<D>) -> NodeResult<()> {
+    pub(crate) fn check<D>(&self, cx: &Context<D>) -> NodeResult<()> {
         self.validate().map_err(NodeError::fatal)?;
         let tokens = cx.metered(INPUT_TOKENS).saturating_add(cx.metered(OUTPUT_TOKENS));
         let dollars = cx.metered(COST_MICRODOLLARS) as f64 / 1e6;

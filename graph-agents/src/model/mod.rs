@@ -19,7 +19,7 @@
 
 #[cfg(feature = "clap")]
 mod args;
-mod budget;
+pub(crate) mod budget;
 #[cfg(feature = "genai")]
 mod genai;
 mod llm;

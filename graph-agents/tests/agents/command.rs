@@ -2,7 +2,7 @@
 
 use std::{path::Path, process::Stdio, time::Duration};
 
-use graph_agents::command::{Command, CommandError, Exit};
+use graph_agents::command::{Command, CommandError, Exit, parse_time_limit};
 
 /// Starts a child of each kind that is hard to find or to end. Each writes its id to a file.
 const FAMILY: &str = r#"
@@ -49,6 +49,16 @@ pub(crate) fn alive(folder: &Path) -> usize {
 async fn family_started(folder: &Path) {
     eventually("the family has started", || folder.join("ids").exists()).await;
     assert_eq!(alive(folder), 6);
+}
+
+#[test]
+fn time_limits_are_read_as_people_write_them() {
+    for text in ["300", " 5M", "5 minutes", "4m 60s"] {
+        assert_eq!(parse_time_limit(text), Ok(Duration::from_secs(300)), "{text}");
+    }
+    for text in ["", "0", "-1", "soon"] {
+        assert!(parse_time_limit(text).is_err(), "{text}");
+    }
 }
 
 #[tokio::test]
