@@ -19,7 +19,7 @@ pub fn state(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// The second half of `#[state]`, which adds this derive to the struct.
 #[doc(hidden)]
-#[proc_macro_derive(State, attributes(__state, reducer, default, reset, serde))]
+#[proc_macro_derive(State, attributes(__state, reducer, former_reducer, default, reset, serde))]
 pub fn derive_state(item: TokenStream) -> TokenStream {
     state::derive(item.into()).into()
 }

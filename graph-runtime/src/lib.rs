@@ -23,7 +23,7 @@ pub use context::Context;
 pub use error::Error;
 pub use events::{Activity, Event, Events};
 pub use graph::Graph;
-/// Makes a struct the state of a graph.
+#[doc = include_str!("state/attribute.md")]
 pub use graph_macros::state;
 pub use memory::Memory;
 pub use node_error::{NodeError, NodeResult};

@@ -77,9 +77,7 @@ fn update() -> EverythingUpdate {
 }
 
 fn merged(update: EverythingUpdate) -> Everything {
-    let mut state = Everything::default();
-    state.merge(update).unwrap();
-    state
+    crate::merged(update)
 }
 
 fn refusal(update: EverythingUpdate) -> String {

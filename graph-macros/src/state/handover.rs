@@ -2,9 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, DeriveInput, Path, Token, parse_quote, punctuated::Punctuated};
+use syn::{Attribute, DeriveInput, Ident, Path, Token, parse_quote, punctuated::Punctuated};
 
-use super::{options::Options, parse::not_a_struct};
+use super::{generated, options::Options, parse::not_a_struct};
 use crate::errors::Errors;
 
 /// The traits that a state gets anyway, so that deriving one as well is harmless.
@@ -24,13 +24,15 @@ pub(crate) fn attribute(options: TokenStream, item: TokenStream) -> TokenStream 
     // The derive reads the options again, and reports their mistakes.
     let runtime = Options::parse(options.clone(), &mut Errors::default()).runtime;
     let provided: Vec<Path> = input.attrs.iter_mut().flat_map(take_provided_derives).collect();
+    let imported = provided.iter().filter_map(Path::get_ident);
+    let imported = imported.map(|name| Ident::new(&name.to_string(), generated(name.span())));
     quote! {
         #[derive(#runtime::__private::State)]
         #[__state(#options)]
         #input
 
         // The user's imports of these must not turn into unused ones.
-        #(const _: () = { #[allow(unused_imports)] use #provided as _; };)*
+        #(const _: () = { use #imported as _; };)*
     }
 }
 

@@ -10,9 +10,11 @@ mod model;
 mod options;
 mod parse;
 mod serde_attrs;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use handover::attribute;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 
 use crate::errors::Errors;
 
@@ -26,4 +28,10 @@ pub(crate) fn derive(item: TokenStream) -> TokenStream {
     let mut tokens = errors.into_compile_errors();
     tokens.extend(generated);
     tokens
+}
+
+/// Points at the user's token, but counts as generated: lints about unused or oddly named items
+/// stay quiet, with no `allow` that a `forbid` would refuse.
+fn generated(span: Span) -> Span {
+    Span::call_site().located_at(span)
 }

@@ -1,7 +1,7 @@
 //! A state, as read from the user's struct.
 
 use quote::format_ident;
-use syn::{Expr, ExprPath, Generics, Ident, LitStr, Type, Visibility, ext::IdentExt};
+use syn::{Expr, ExprLit, ExprPath, Generics, Ident, Lit, LitStr, Type, Visibility, ext::IdentExt};
 
 use super::options::Options;
 use crate::text;
@@ -27,6 +27,8 @@ pub(super) struct Field {
     pub(super) deserialize_with: Option<ExprPath>,
     /// The reducer, and the word that names it.
     pub(super) reducer: Option<(Reducer, Ident)>,
+    /// Reducers that only stored writes still use.
+    pub(super) former_reducers: Vec<(Reducer, Ident)>,
     pub(super) default: Option<Expr>,
     pub(super) reset: bool,
 }
@@ -55,6 +57,14 @@ impl Reducer {
         ("merge", Self::Merge),
         ("upsert", Self::Upsert),
     ];
+
+    /// The name in checkpoints, given the word that names the reducer in the attribute.
+    pub(super) fn stored_name(&self, word: &Ident) -> String {
+        match self {
+            Self::With(function) => format!("with:{}", text::source(function)),
+            _ => word.to_string(),
+        }
+    }
 }
 
 /// What a method of the update type does to its field.
@@ -66,14 +76,6 @@ pub(super) enum Setter {
 }
 
 impl Field {
-    /// The reducer's name in checkpoints.
-    pub(super) fn reducer_name(&self) -> Option<String> {
-        self.reducer.as_ref().map(|(reducer, word)| match reducer {
-            Reducer::With(function) => format!("with:{}", text::source(function)),
-            _ => word.to_string(),
-        })
-    }
-
     /// The field's methods on the update type.
     pub(super) fn setters(&self) -> Vec<(Setter, Ident)> {
         let prefixed = |prefix| format_ident!("{prefix}_{}", self.ident, span = self.ident.span());
@@ -101,4 +103,13 @@ impl Field {
 /// An identifier as text, without `r#`.
 pub(super) fn name_of(ident: &Ident) -> LitStr {
     LitStr::new(&ident.unraw().to_string(), ident.span())
+}
+
+/// The literal that `expr` is, also when it came through `macro_rules!`.
+pub(super) fn string_literal(expr: &Expr) -> Option<&LitStr> {
+    match expr {
+        Expr::Group(group) => string_literal(&group.expr),
+        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text),
+        _ => None,
+    }
 }

@@ -1,7 +1,7 @@
 //! Reads the struct and its fields' attributes.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::{
     Attribute, Data, DeriveInput, Expr, Fields, Ident, LitStr, Meta, Token, ext::IdentExt,
     parse::ParseStream, parse_quote, spanned::Spanned,
@@ -18,7 +18,7 @@ use crate::{
     text,
 };
 
-const FIELD_ATTRIBUTES: [&str; 3] = ["reducer", "default", "reset"];
+const FIELD_ATTRIBUTES: [&str; 4] = ["reducer", "former_reducer", "default", "reset"];
 const REDUCER_HELP: &str = "write one of `append`, `sum`, `min`, `max`, `union`, `merge`, \
                             `upsert` or `with = function`, as in `#[reducer(append)]`";
 
@@ -28,8 +28,8 @@ pub(super) fn not_a_struct(tokens: impl ToTokens) -> syn::Error {
 }
 
 pub(super) fn state(item: TokenStream, errors: &mut Errors) -> Option<State> {
-    let name = errors.ok(syn::parse2::<DeriveInput>(item.clone()))?.ident;
-    let input: DeriveInput = errors.ok(syn::parse2(spell_out_self(item, &name)))?;
+    let written: DeriveInput = errors.ok(syn::parse2(item.clone()))?;
+    let input: DeriveInput = errors.ok(syn::parse2(spell_out_self(item, &written)))?;
     let options = input.attrs.iter().find(|attr| attr.path().is_ident("__state"));
     let options = options.and_then(|attr| attr.parse_args().ok()).unwrap_or_default();
     let options = Options::parse(options, errors);
@@ -52,19 +52,21 @@ pub(super) fn state(item: TokenStream, errors: &mut Errors) -> Option<State> {
 }
 
 /// The fields' types and paths are copied into other types, where `Self` would mean those.
-fn spell_out_self(tokens: TokenStream, name: &Ident) -> TokenStream {
+fn spell_out_self(tokens: TokenStream, input: &DeriveInput) -> TokenStream {
     let spell_out = |token| match token {
         TokenTree::Ident(word) if word == "Self" => {
-            let mut name = name.clone();
+            let mut name = input.ident.clone();
             name.set_span(word.span());
-            TokenTree::Ident(name)
+            let (_, arguments, _) = input.generics.split_for_impl();
+            let arguments = arguments.as_turbofish();
+            quote!(#name #arguments)
         }
         TokenTree::Group(old) => {
-            let mut new = Group::new(old.delimiter(), spell_out_self(old.stream(), name));
+            let mut new = Group::new(old.delimiter(), spell_out_self(old.stream(), input));
             new.set_span(old.span());
-            TokenTree::Group(new)
+            new.into_token_stream()
         }
-        other => other,
+        other => other.into(),
     };
     tokens.into_iter().map(spell_out).collect()
 }
@@ -98,13 +100,14 @@ fn field(input: syn::Field, container: &Container, errors: &mut Errors) -> Optio
         serialize_with: None,
         deserialize_with: None,
         reducer: None,
+        former_reducers: Vec::new(),
         default: None,
         reset: false,
     };
     let mut seen = Vec::new();
     for attr in &input.attrs {
         let Some(name) = field_attribute(attr) else { continue };
-        if seen.contains(&name) {
+        if seen.contains(&name) && name != "former_reducer" {
             let message = format!("`{}` has more than one `#[{name}]`", field.ident);
             errors.add(attr, message, "keep one of them");
             continue;
@@ -115,6 +118,7 @@ fn field(input: syn::Field, container: &Container, errors: &mut Errors) -> Optio
                 let invalid = || (Reducer::Invalid, Ident::new(name, attr.span()));
                 field.reducer = Some(errors.ok(reducer(attr)).unwrap_or_else(invalid));
             }
+            "former_reducer" => field.former_reducers.extend(errors.ok(reducer(attr))),
             "default" => field.default = Some(errors.ok(default(attr)).unwrap_or(parse_quote!(()))),
             _ => field.reset = errors.ok(reset(attr)).is_some(),
         }
@@ -138,7 +142,7 @@ fn reducer(attr: &Attribute) -> syn::Result<(Reducer, Ident)> {
             })
         }
         Meta::NameValue(_) => Err(error(attr, "the reducer goes in parentheses", REDUCER_HELP)),
-        _ => Err(error(attr, "`#[reducer]` does not say which reducer", REDUCER_HELP)),
+        _ => Err(error(attr, "the reducer's name is missing", REDUCER_HELP)),
     }
 }
 

@@ -1,11 +1,8 @@
 //! Reads `#[serde(..)]`. A field is stored apart from its struct, so serde's derive cannot do it.
 
-use syn::{
-    Attribute, Expr, ExprLit, ExprPath, Lit, LitStr, Meta, Token, parse_quote_spanned,
-    punctuated::Punctuated,
-};
+use syn::{Attribute, ExprPath, LitStr, Meta, Token, parse_quote_spanned, punctuated::Punctuated};
 
-use super::model::Field;
+use super::model::{Field, string_literal};
 use crate::{
     errors::{Errors, error},
     suggest::did_you_mean,
@@ -119,14 +116,10 @@ fn for_each(
 }
 
 fn string(meta: &Meta) -> syn::Result<LitStr> {
-    if let Meta::NameValue(pair) = meta {
-        let mut value = &pair.value;
-        while let Expr::Group(group) = value {
-            value = &group.expr;
-        }
-        if let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = value {
-            return Ok(text.clone());
-        }
+    if let Meta::NameValue(pair) = meta
+        && let Some(text) = string_literal(&pair.value)
+    {
+        return Ok(text.clone());
     }
     let key = text::source(meta.path());
     let help = format!("write `{key} = \"..\"`; a state must read back what it wrote");

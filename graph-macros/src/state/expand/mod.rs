@@ -5,11 +5,14 @@ mod schema;
 mod traits;
 mod update;
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 use syn::{Generics, Ident, parse_quote};
 
-use super::model::{Field, State};
+use super::{
+    generated,
+    model::{Field, State, string_literal},
+};
 
 /// If the state is not `valid`, every item is still there, but with no body that could add errors.
 pub(super) fn state(state: &State, valid: bool) -> TokenStream {
@@ -37,7 +40,7 @@ impl<'a> Expansion<'a> {
         let mut generics = state.generics.clone();
         let bounds = &mut generics.make_where_clause().predicates;
         for ident in state.generics.type_params().map(|param| &param.ident) {
-            bounds.push(parse_quote!(#ident: #support::Stored));
+            bounds.push(parse_quote!(#ident: #support::Storable));
         }
         for lifetime in state.generics.lifetimes().map(|param| &param.lifetime) {
             bounds.push(parse_quote!(#lifetime: 'static));
@@ -85,8 +88,8 @@ impl<'a> Expansion<'a> {
     }
 
     /// `<Type as Trait>`, for a trait of the runtime. rustc reports a misfit on the field's type.
-    fn through(&self, field: &Field, name: &str) -> TokenStream {
-        let (ty, support, name) = (&field.ty, &self.support, format_ident!("{name}"));
+    fn through(&self, field: &Field, name: TokenStream) -> TokenStream {
+        let (ty, support) = (&field.ty, &self.support);
         quote!(<#ty as #support::#name>)
     }
 
@@ -102,27 +105,25 @@ impl<'a> Expansion<'a> {
 
     /// A field with serde functions of its own need not be `Stored`.
     fn unless_custom(&self, field: &Field, method: TokenStream, plain: TokenStream) -> TokenStream {
-        let stored = self.through(field, "Stored");
+        let stored = self.through(field, quote!(Stored));
         let is_custom = field.serialize_with.is_some() || field.deserialize_with.is_some();
         if is_custom { plain } else { quote!(#stored::#method) }
     }
 
     fn first_value(&self, field: &Field) -> TokenStream {
         match &field.default {
-            Some(text @ syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. })) => {
+            Some(text) if string_literal(text).is_some() => {
                 quote!(::core::convert::From::from(#text))
             }
-            Some(value) => value.to_token_stream(),
+            // With the type spelled out, a misfit reads the same at each use and is reported once.
+            Some(value) => {
+                let ty = &field.ty;
+                quote!({ let __first: #ty = #value; __first })
+            }
             None => {
-                let ty = self.through(field, "FirstValue");
+                let ty = self.through(field, quote!(FirstValue));
                 quote!(#ty::first())
             }
         }
     }
-}
-
-/// Points at the user's token, but counts as generated: lints about unused or oddly named items
-/// stay quiet, with no `allow` that a `forbid` would refuse.
-fn generated(span: Span) -> Span {
-    Span::call_site().located_at(span)
 }

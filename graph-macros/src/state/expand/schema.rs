@@ -71,7 +71,8 @@ fn description(cx: &Expansion) -> TokenStream {
     let (name, deny_unknown_fields) = (name_of(&cx.state.ident), cx.state.deny_unknown_fields);
     let fields = cx.state.fields.iter().map(|field @ Field { name, reset, docs, .. }| {
         let type_name = text::type_source(&field.ty);
-        let reducer = field.reducer_name().map_or(quote!(None), |name| quote!(Some(#name)));
+        let reducer = field.reducer.as_ref().map(|(reducer, word)| reducer.stored_name(word));
+        let reducer = reducer.map_or(quote!(None), |name| quote!(Some(#name)));
         quote!(#runtime::state::Field {
             name: #name,
             type_name: #type_name,
@@ -103,7 +104,7 @@ fn description(cx: &Expansion) -> TokenStream {
 fn serde(cx: &Expansion) -> TokenStream {
     let support = &cx.support;
     let function = |field: &Field, custom: &Option<syn::ExprPath>, method: TokenStream| {
-        let stored = cx.through(field, "Stored");
+        let stored = cx.through(field, quote!(Stored));
         custom.as_ref().map_or(quote!(#stored::#method), ToTokens::to_token_stream)
     };
     let write = |field: &Field| function(field, &field.serialize_with, quote!(write));

@@ -82,8 +82,8 @@ fn state(cx: &Expansion) -> TokenStream {
     let impl_state = cx.implement_shared(quote!(#runtime::State), &cx.state.ident);
     let merged = quote!(::core::result::Result<(), #runtime::MergeError>);
     let resets = cx.fields().filter(|(.., field)| field.reset).map(|(_, variant, field)| {
-        let (ty, first) = (&field.ty, cx.first_value(field));
-        quote!(.__with(#support::Write::Set(#variants::#variant({ let __first: #ty = #first; __first }))))
+        let first = cx.first_value(field);
+        quote!(.__with(#support::Write::Set(#variants::#variant(#first))))
     });
     let resets = cx.body(quote!(Self::update() #(#resets)*));
     quote! {

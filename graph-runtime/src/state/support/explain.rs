@@ -24,11 +24,11 @@ pub(super) fn unknown_stored_field<V: Schema>(name: &str) -> String {
 
 pub(super) fn changed_reducer(field: &Field, stored: &str) -> String {
     let today = field.reducer.map_or("no reducer".into(), |name| format!("the reducer `{name}`"));
+    let (name, stored) = (field.name, shown(stored));
+    let attribute = stored.replacen("with:", "with = ", 1);
     format!(
-        "field `{}` was written with `{}`, but now has {today}. Put the old reducer back, and \
-         give the new one to a new field",
-        field.name,
-        shown(stored),
+        "field `{name}` was written with `{stored}`, but now has {today}. To replay such writes \
+         as they ran, put `#[former_reducer({attribute})]` on the field"
     )
 }
 

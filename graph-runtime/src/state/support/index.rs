@@ -6,6 +6,7 @@
 use std::{
     collections::HashMap,
     hash::{BuildHasher, Hash, RandomState},
+    ops::Deref,
 };
 
 /// Reading a list this short is as quick as hashing.
@@ -81,7 +82,7 @@ impl Lookup<'_> {
     }
 }
 
-/// Hashes a key if it can be hashed: the inherent `digest` wins over [`Unhashed`] where it applies.
+/// Hashes a key if it can be hashed: where its own `digest` does not apply, `Deref` finds another.
 pub struct Key<'a, K>(pub &'a K);
 
 impl<K: Hash> Key<'_, K> {
@@ -92,11 +93,19 @@ impl<K: Hash> Key<'_, K> {
 }
 
 /// What a [`Key`] without `Hash` falls back on.
-pub trait Unhashed {
+pub struct Unhashed;
+
+impl Unhashed {
     /// No hash.
-    fn digest(&self, _: &RandomState) -> Option<u64> {
+    pub fn digest(&self, _: &RandomState) -> Option<u64> {
         None
     }
 }
 
-impl<K> Unhashed for Key<'_, K> {}
+impl<K> Deref for Key<'_, K> {
+    type Target = Unhashed;
+
+    fn deref(&self) -> &Unhashed {
+        &Unhashed
+    }
+}

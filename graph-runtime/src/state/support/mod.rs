@@ -14,12 +14,14 @@ mod writes;
 
 use std::fmt::Debug;
 
-pub use index::{Indexes, Key, Lookup, Unhashed};
+pub use index::{Indexes, Key, Lookup};
 pub use read::deserialize_state;
-pub use reducers::{Append, Extreme, Merge, NeverAbsent, Presence, Sum, Union};
+pub use reducers::{Append, Extreme, Merge, Presence, Sum, Union};
+// Hidden, so that rustc does not name serde's traits by this path in other errors.
+#[doc(hidden)]
 pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use upsert::{Id, Upsert};
-pub use value::{FirstValue, Stored};
+pub use value::{FirstValue, Storable, Stored};
 pub use write::{serialize_as_update, serialize_state};
 pub use writes::{Write, Writes};
 
@@ -39,6 +41,8 @@ pub trait Schema: Clone {
     const NAME: &'static str;
     /// The fields, in declaration order.
     const FIELDS: &'static [Field];
+    /// Each `#[former_reducer]`: its field, and its name.
+    const FORMER_REDUCERS: &'static [(usize, &'static str)];
     /// The names of removed fields, whose stored writes are skipped.
     const RETIRED: &'static [&'static str];
     /// Whether the struct has serde's attribute of this name.
@@ -72,8 +76,16 @@ pub trait Schema: Clone {
     /// Passes the value to its field's reducer.
     fn reduce(self, state: &mut Self::State, lookup: Lookup<'_>) -> Reduced;
 
-    /// Takes an item out of an `upsert` field.
-    fn remove(state: &mut Self::State, field: usize, id: &Id) -> Reduced;
+    /// Passes the value to the reducer at this position in [`Schema::FORMER_REDUCERS`].
+    fn reduce_as_before(
+        self,
+        former: usize,
+        state: &mut Self::State,
+        lookup: Lookup<'_>,
+    ) -> Reduced;
+
+    /// Takes items out of an `upsert` field.
+    fn remove(state: &mut Self::State, field: usize, ids: &[Id]) -> Reduced;
 
     /// A copy of one field of `state`.
     fn copy_of(state: &Self::State, field: usize) -> Self;

@@ -58,10 +58,29 @@ impl<'de, V: Schema> Visitor<'de> for UpdateVisitor<'_, V> {
 /// Reads one `[field, reducer, value]` into the list.
 struct Entry<'a, V>(&'a mut Writes<V>);
 
+const UPSERT: &str = "upsert";
+
 enum Operation {
     Set,
     Reduce,
+    Former(usize),
     Remove,
+}
+
+impl Operation {
+    fn named<V: Schema>(name: &str, field: usize) -> Result<Self, String> {
+        let is_current = |name| V::FIELDS[field].reducer == Some(name);
+        let former = |name| V::FORMER_REDUCERS.iter().position(|former| *former == (field, name));
+        match name {
+            SET => Ok(Self::Set),
+            _ if is_current(name) => Ok(Self::Reduce),
+            REMOVE if is_current(UPSERT) || former(UPSERT).is_some() => Ok(Self::Remove),
+            REMOVE => Err(changed_reducer(&V::FIELDS[field], UPSERT)),
+            _ => former(name)
+                .map(Self::Former)
+                .ok_or_else(|| changed_reducer(&V::FIELDS[field], name)),
+        }
+    }
 }
 
 impl<'de, V: Schema> DeserializeSeed<'de> for Entry<'_, V> {
@@ -88,16 +107,14 @@ impl<'de, V: Schema> Visitor<'de> for Entry<'_, V> {
         let Some(field) = field.ok_or_else(|| missing(0))? else {
             return IgnoredAny.visit_seq(parts).map(drop);
         };
-        let reducer = V::FIELDS[field].reducer;
-        let operation = parts.next_element_seed(Word(|name: &str| match name {
-            SET => Ok(Operation::Set),
-            _ if reducer == Some(name) => Ok(Operation::Reduce),
-            REMOVE if reducer == Some("upsert") => Ok(Operation::Remove),
-            _ => Err(changed_reducer(&V::FIELDS[field], name)),
-        }))?;
+        let operation =
+            parts.next_element_seed(Word(|name: &str| Operation::named::<V>(name, field)))?;
         let write = match operation.ok_or_else(|| missing(1))? {
             Operation::Set => read_value(field, parts)?.map(Write::Set),
             Operation::Reduce => read_value(field, parts)?.map(Write::Reduce),
+            Operation::Former(former) => {
+                read_value(field, parts)?.map(|value| Write::Former(value, former))
+            }
             Operation::Remove => parts.next_element()?.map(|id| Write::Remove(field, id)),
         };
         let write = write.ok_or_else(|| missing(2))?;

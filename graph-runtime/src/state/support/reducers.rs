@@ -7,7 +7,7 @@ use std::{
     cmp::Ordering,
     collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
     hash::{BuildHasher, Hash},
-    marker::PhantomData,
+    ops::Deref,
     time::Duration,
 };
 
@@ -92,8 +92,13 @@ sum_numbers!(|a, b| Some(a + b).filter(|sum| sum.is_finite()) => f32, f64);
     label = "cannot be compared",
     note = "derive `PartialEq` and `PartialOrd` for it, or use `with = your_function`"
 )]
-pub trait Extreme: PartialOrd + Sized {
+pub trait Extreme: Sized {
     /// Takes `candidate` if it lies to the `wanted` side. An absent value loses to any other.
+    fn keep(&mut self, candidate: Self, wanted: Ordering, is_absent: fn(&Self) -> bool) -> Reduced;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: PartialOrd> Extreme for T {
     fn keep(&mut self, candidate: Self, wanted: Ordering, is_absent: fn(&Self) -> bool) -> Reduced {
         if is_absent(&candidate) {
             return Ok(());
@@ -108,50 +113,50 @@ pub trait Extreme: PartialOrd + Sized {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: PartialOrd> Extreme for T {}
+/// Sees an `Option` through any alias. For other types, `Deref` finds another `is_absent`.
+pub struct Presence<'a, T>(pub &'a T);
 
-/// Sees an `Option` through any alias: the inherent `is_absent` wins over [`NeverAbsent`].
-pub struct Presence<T>(PhantomData<T>);
-
-impl<T> Presence<Option<T>> {
+impl<T> Presence<'_, Option<T>> {
     /// Whether the value is `None`.
-    pub fn is_absent(value: &Option<T>) -> bool {
-        value.is_none()
+    pub fn is_absent(&self) -> bool {
+        self.0.is_none()
     }
 }
 
 /// What the [`Presence`] of any other type falls back on.
-pub trait NeverAbsent<T> {
+pub struct Present;
+
+impl Present {
     /// No.
-    fn is_absent(_: &T) -> bool {
+    pub fn is_absent(&self) -> bool {
         false
     }
 }
 
-impl<T> NeverAbsent<T> for Presence<T> {}
+impl<T> Deref for Presence<'_, T> {
+    type Target = Present;
 
-/// A collection without repeats.
+    fn deref(&self) -> &Present {
+        &Present
+    }
+}
+
+/// A collection of `T` without repeats.
 #[diagnostic::on_unimplemented(
     message = "`union` does not work on `{Self}`",
     label = "not a `HashSet`, a `BTreeSet`, or a `Vec` of items that are `PartialEq`",
     note = "use `merge` for a map, `append` to keep repeats, or `with = your_function`"
 )]
-pub trait Union {
-    /// What the collection holds.
-    type Item;
-
+pub trait Union<T> {
     /// Adds the items that are not there yet.
-    fn union(&mut self, more: Self, digest: Digest<Self::Item>, lookup: Lookup<'_>) -> Reduced;
+    fn union(&mut self, more: Self, digest: Digest<T>, lookup: Lookup<'_>) -> Reduced;
 
     /// Drops the items of `added` that `base` lacks.
     fn rewind(&mut self, base: &Self, added: &Self);
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: PartialEq> Union for Vec<T> {
-    type Item = T;
-
+impl<T: PartialEq> Union<T> for Vec<T> {
     fn union(&mut self, more: Self, digest: Digest<T>, mut lookup: Lookup<'_>) -> Reduced {
         for item in more {
             if lookup.find(self, &item, |item| item, digest).is_none() {
@@ -169,8 +174,7 @@ impl<T: PartialEq> Union for Vec<T> {
 macro_rules! union_of_sets {
     ($([$($generics:tt)*] $set:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Union for $set {
-            type Item = T;
+        impl<$($generics)*> Union<T> for $set {
 
             fn union(&mut self, more: Self, _: Digest<T>, _: Lookup<'_>) -> Reduced {
                 self.extend(more);

@@ -48,30 +48,28 @@ impl<'de> Deserialize<'de> for Id {
     }
 }
 
-/// A list whose items are known by an id.
+/// A list of `T` whose items are known by an id.
 #[diagnostic::on_unimplemented(
     message = "`upsert` does not work on `{Self}`",
     label = "not a `Vec`",
     note = "`upsert` takes a `Vec` of items that have an `id` field; for a map, use `merge`"
 )]
-pub trait Upsert {
-    /// What the list holds.
-    type Item;
-
+pub trait Upsert<T> {
     /// Puts each item in the place of the one with its id, or else at the end.
     fn upsert<K: PartialEq>(
         &mut self,
         items: Self,
-        id: fn(&Self::Item) -> &K,
+        id: fn(&T) -> &K,
         digest: Digest<K>,
         lookup: Lookup<'_>,
     ) -> Reduced;
 
-    /// Takes out the item that has the id `unwanted`, if there is one.
+    /// Takes out the items that have one of the `unwanted` ids.
     fn remove<K: PartialEq + DeserializeOwned>(
         &mut self,
-        unwanted: &Id,
-        id: fn(&Self::Item) -> &K,
+        unwanted: &[Id],
+        id: fn(&T) -> &K,
+        digest: Digest<K>,
     ) -> Reduced;
 
     /// Undoes the upsert of `items`.
@@ -79,15 +77,13 @@ pub trait Upsert {
         &mut self,
         base: &Self,
         items: &Self,
-        id: fn(&Self::Item) -> &K,
+        id: fn(&T) -> &K,
         digest: Digest<K>,
     );
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Clone> Upsert for Vec<T> {
-    type Item = T;
-
+impl<T: Clone> Upsert<T> for Vec<T> {
     fn upsert<K: PartialEq>(
         &mut self,
         items: Self,
@@ -106,11 +102,13 @@ impl<T: Clone> Upsert for Vec<T> {
 
     fn remove<K: PartialEq + DeserializeOwned>(
         &mut self,
-        unwanted: &Id,
+        unwanted: &[Id],
         id: fn(&T) -> &K,
+        digest: Digest<K>,
     ) -> Reduced {
-        let unwanted: K = unwanted.typed()?;
-        self.retain(|item| *id(item) != unwanted);
+        let unwanted = unwanted.iter().map(Id::typed).collect::<Result<Vec<K>, _>>()?;
+        let mut indexes = Indexes::default();
+        self.retain(|item| indexes.lookup(0).find(&unwanted, id(item), |id| id, digest).is_none());
         Ok(())
     }
 

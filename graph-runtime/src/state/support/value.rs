@@ -1,7 +1,8 @@
 //! What a field's type must be able to do.
 //!
 //! Generated code does everything to a field through these traits. An unfit type then fails in
-//! the same way at each use, and the compiler reports it once.
+//! the same way at each use, and the compiler reports it once. Supertraits would undo that: each is
+//! reported for each method.
 
 use std::fmt::Debug;
 
@@ -14,30 +15,43 @@ use serde::{Deserializer, Serialize, Serializer, de::DeserializeOwned};
     note = "put `#[derive(Clone, Debug, Serialize, Deserialize)]` on your own types, and use owned data: `String` for `&str`, `Arc` for `Rc`",
     note = "a client, connection or key belongs in the graph's services, which are never stored"
 )]
-pub trait Stored: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {
+pub trait Stored: Sized {
     /// [`Clone::clone`].
+    fn copy(value: &Self) -> Self;
+
+    /// The value as [`Debug`].
+    fn debug(value: &Self) -> &dyn Debug;
+
+    /// [`Serialize::serialize`].
+    fn write<S: Serializer>(value: &Self, serializer: S) -> Result<S::Ok, S::Error>;
+
+    /// [`serde::Deserialize::deserialize`].
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
+}
+
+/// What it takes to be [`Stored`], as a bound for a generic state's parameters.
+pub trait Storable: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Storable for T {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Storable> Stored for T {
     fn copy(value: &Self) -> Self {
         value.clone()
     }
 
-    /// The value as [`Debug`].
     fn debug(value: &Self) -> &dyn Debug {
         value
     }
 
-    /// [`Serialize::serialize`].
     fn write<S: Serializer>(value: &Self, serializer: S) -> Result<S::Ok, S::Error> {
         value.serialize(serializer)
     }
 
-    /// [`serde::Deserialize::deserialize`].
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::deserialize(deserializer)
     }
 }
-
-#[diagnostic::do_not_recommend]
-impl<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Stored for T {}
 
 /// The type of a field that has no `#[default(..)]`.
 #[diagnostic::on_unimplemented(

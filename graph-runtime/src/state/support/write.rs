@@ -10,7 +10,7 @@ impl<V: Schema> Serialize for Writes<V> {
         for write in self.iter() {
             let (name, operation) = (V::FIELDS[write.field()].name, write.operation());
             match write {
-                Write::Set(value) | Write::Reduce(value) => {
+                Write::Set(value) | Write::Reduce(value) | Write::Former(value, _) => {
                     add_entry(&mut list, name, operation, Written(value))?;
                 }
                 Write::Remove(_, id) => add_entry(&mut list, name, operation, id)?,

@@ -17,6 +17,8 @@ pub enum Write<V> {
     Set(V),
     /// Goes through the field's reducer.
     Reduce(V),
+    /// Goes through the reducer at this position in [`Schema::FORMER_REDUCERS`].
+    Former(V, usize),
     /// Takes the item with this id out of the `upsert` field at this position.
     Remove(usize, Id),
 }
@@ -24,7 +26,7 @@ pub enum Write<V> {
 impl<V: Schema> Write<V> {
     pub(super) fn field(&self) -> usize {
         match self {
-            Self::Set(value) | Self::Reduce(value) => value.field(),
+            Self::Set(value) | Self::Reduce(value) | Self::Former(value, _) => value.field(),
             Self::Remove(field, _) => *field,
         }
     }
@@ -33,6 +35,7 @@ impl<V: Schema> Write<V> {
         match self {
             Self::Set(_) => SET,
             Self::Reduce(value) => V::FIELDS[value.field()].reducer.unwrap_or(SET),
+            Self::Former(_, former) => V::FORMER_REDUCERS[*former].1,
             Self::Remove(..) => REMOVE,
         }
     }
@@ -46,20 +49,35 @@ impl<V: Schema> Write<V> {
                 value.set(state);
                 Ok(())
             }
-            Self::Remove(_, id) => {
+            Self::Former(value, former) => {
+                // Another reducer may move items, and index them by another key.
                 indexes.forget(field);
-                V::remove(state, field, &id)
+                value.reduce_as_before(former, state, Indexes::default().lookup(field))
             }
+            Self::Remove(_, id) => return remove::<V>(state, field, &[id], indexes),
         };
         reduced.map_err(|reason| MergeError { field: V::FIELDS[field].name, reason })
     }
+}
+
+fn remove<V: Schema>(
+    state: &mut V::State,
+    field: usize,
+    ids: &[Id],
+    indexes: &mut Indexes,
+) -> Result<(), MergeError> {
+    indexes.forget(field);
+    V::remove(state, field, ids)
+        .map_err(|reason| MergeError { field: V::FIELDS[field].name, reason })
 }
 
 impl<V: Schema> Debug for Write<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {} ", V::FIELDS[self.field()].name, self.operation())?;
         match self {
-            Self::Set(value) | Self::Reduce(value) => value.as_debug().fmt(f),
+            Self::Set(value) | Self::Reduce(value) | Self::Former(value, _) => {
+                value.as_debug().fmt(f)
+            }
             Self::Remove(_, id) => id.fmt(f),
         }
     }
@@ -118,14 +136,34 @@ impl<V: Schema> Writes<V> {
         first.apply(state, indexes)?;
         let Some(second) = self.second else { return Ok(()) };
         second.apply(state, indexes)?;
-        self.rest.into_iter().try_for_each(|write| write.apply(state, indexes))
+        let mut rest = self.rest.into_iter().peekable();
+        while let Some(write) = rest.next() {
+            let Write::Remove(field, id) = write else {
+                write.apply(state, indexes)?;
+                continue;
+            };
+            // Removals in a row share one pass over the list.
+            let mut ids = vec![id];
+            let follows =
+                |next: &Write<V>| matches!(next, Write::Remove(same, _) if *same == field);
+            while let Some(Write::Remove(_, id)) = rest.next_if(follows) {
+                ids.push(id);
+            }
+            remove::<V>(state, field, &ids, indexes)?;
+        }
+        Ok(())
     }
 
     /// See [`State::rewind`](crate::State::rewind).
     pub fn rewind(&self, state: &mut V::State, base: &V::State) {
+        let mut copied = Vec::new();
         for write in self.iter() {
-            if !matches!(write, Write::Reduce(value) if value.rewind(state, base)) {
-                V::copy_of(base, write.field()).set(state);
+            let field = write.field();
+            let is_rewound = copied.contains(&field)
+                || matches!(write, Write::Reduce(value) if value.rewind(state, base));
+            if !is_rewound {
+                V::copy_of(base, field).set(state);
+                copied.push(field);
             }
         }
     }

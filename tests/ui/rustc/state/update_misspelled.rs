@@ -1,0 +1,10 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Notes {
+    draft: String,
+}
+
+fn main() {
+    let _ = Notes::update().drfat("text");
+}

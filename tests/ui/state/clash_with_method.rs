@@ -1,0 +1,8 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Notes {
+    then: String,
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use graph_runtime::prelude::*;
+
+#[state]
+fn notes() {}
+
+fn main() {
+    notes();
+}

@@ -1,0 +1,11 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Notes {
+    #[reducer()]
+    lines: Vec<String>,
+    #[reducer]
+    tags: Vec<String>,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use graph_runtime::prelude::*;
+
+#[state(retired(title))]
+struct Notes {
+    #[serde(alias = "title")]
+    topic: String,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Notes(String, u32);
+
+fn main() {}

@@ -1,0 +1,6 @@
+use graph_runtime::prelude::*;
+
+#[state]
+struct Notes;
+
+fn main() {}
