@@ -93,6 +93,28 @@ fn one_item_at_a_time_is_linear_with_indexes() {
     assert!(work < 20 * ITEMS, "{work}");
 }
 
+graph! {
+    enum Chat(state: Long) { reply = _ }
+    START -> reply -> END;
+}
+
+#[tokio::test]
+async fn a_runner_upserts_in_linear_work_whether_or_not_a_snapshot_is_held() {
+    const TURNS: u32 = 2000;
+    for hold in [false, true] {
+        let thread = Runner::<Chat>::new((), MemoryStore::new()).thread("chat");
+        let mut _held = None;
+        WORK.set(0);
+        for number in 0..TURNS {
+            let update = Long::update().turns(turns([number, number / 2].into_iter()));
+            let snapshot = thread.invoke(update).await.unwrap();
+            assert_eq!(snapshot.state.turns.len(), number as usize + 1);
+            _held = hold.then_some(snapshot);
+        }
+        assert!(WORK.get() < 50 * TURNS, "{} with hold = {hold}", WORK.get());
+    }
+}
+
 #[test]
 fn one_large_update_is_linear_without_them() {
     let update = Long::update().list(counted(0..ITEMS)).turns(turns(0..ITEMS));

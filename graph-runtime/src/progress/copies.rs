@@ -2,24 +2,34 @@
 
 use std::sync::Arc;
 
-use crate::{Error, MergeError, State, Update, error::Result, node_error::catch_panic};
+use crate::{
+    Error, MergeError, State, Update, error::Result, node_error::catch_panic,
+    state::support::Indexes,
+};
 
 /// Past this many updates, keeping them costs about as much as a clone.
 const MOST_MISSED: usize = 64;
 
 pub(crate) struct Copies<S: State> {
     pub(crate) state: Arc<S>,
+    /// They hold because `state` changes only by merging.
+    indexes: Indexes,
     /// A branch sees its own writes, so it needs a state of its own. A used one is rewound and
     /// kept in step with the original.
     spares: Vec<S>,
-    /// The state that a caller's snapshot held on to, and the updates that it has missed. A caller
-    /// who always holds the latest snapshot has let go of this one by the next turn.
-    behind: Option<(Arc<S>, Vec<S::Update>)>,
+    /// The state that a caller's snapshot held on to, its indexes, and the updates that it has
+    /// missed. A caller who always holds the latest snapshot has let go of this one by the next turn.
+    behind: Option<(Arc<S>, Indexes, Vec<S::Update>)>,
 }
 
 impl<S: State> Copies<S> {
     pub(crate) fn new() -> Self {
-        Self { state: Arc::default(), spares: Vec::new(), behind: None }
+        Self {
+            state: Arc::default(),
+            indexes: Indexes::default(),
+            spares: Vec::new(),
+            behind: None,
+        }
     }
 
     /// After an error the state is half merged, and must be loaded again.
@@ -27,23 +37,25 @@ impl<S: State> Copies<S> {
         if update.is_empty() {
             return Ok(());
         }
-        self.spares.retain_mut(|spare| merge(spare, update.clone()).is_ok());
+        self.spares
+            .retain_mut(|spare| merge(spare, update.clone(), &mut Indexes::default()).is_ok());
         if Arc::strong_count(&self.state) > 1 {
             self.swap_with_behind();
         }
-        self.behind.take_if(|(_, missed)| missed.len() == MOST_MISSED);
-        if let Some((_, missed)) = &mut self.behind {
+        self.behind.take_if(|(.., missed)| missed.len() == MOST_MISSED);
+        if let Some((.., missed)) = &mut self.behind {
             missed.push(update.clone());
         }
-        merge(Arc::make_mut(&mut self.state), update)
+        merge(Arc::make_mut(&mut self.state), update, &mut self.indexes)
     }
 
     fn swap_with_behind(&mut self) {
-        if let Some((old, missed)) = self.behind.replace((Arc::clone(&self.state), Vec::new()))
+        let held = (Arc::clone(&self.state), std::mem::take(&mut self.indexes), Vec::new());
+        if let Some((old, mut indexes, missed)) = self.behind.replace(held)
             && let Some(mut state) = Arc::into_inner(old)
-            && missed.into_iter().all(|update| merge(&mut state, update).is_ok())
+            && missed.into_iter().all(|update| merge(&mut state, update, &mut indexes).is_ok())
         {
-            self.state = Arc::new(state);
+            (self.state, self.indexes) = (Arc::new(state), indexes);
         }
     }
 
@@ -74,11 +86,14 @@ impl<S: State> Private<S> {
 
     pub(crate) fn merge(&mut self, update: S::Update) -> Result<()> {
         self.updates.push(update.clone());
-        merge(Arc::make_mut(&mut self.state), update)
+        merge(Arc::make_mut(&mut self.state), update, &mut Indexes::default())
     }
 }
 
-fn merge<S: State>(state: &mut S, update: S::Update) -> Result<()> {
+fn merge<S: State>(state: &mut S, update: S::Update, indexes: &mut Indexes) -> Result<()> {
     let panicked = |reason| MergeError { field: "a field with its own reducer", reason };
-    catch_panic(|| state.merge(update)).map_err(panicked).flatten().map_err(Error::Merge)
+    catch_panic(|| state.merge_indexed(update, indexes))
+        .map_err(panicked)
+        .flatten()
+        .map_err(Error::Merge)
 }
