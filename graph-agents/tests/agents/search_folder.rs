@@ -59,6 +59,18 @@ async fn reads_only_the_text_of_a_page() {
 }
 
 #[tokio::test]
+async fn code_in_a_reference_page_keeps_its_shape() {
+    let page = "<h2>fn rise<div>where T: Sea</div></h2><p>See <code>a</code><code>::b</code> and \
+                <code>`c`</code>.<dl><dt><a href=ebb>ebb</a><dd>Falls.</dl><pre>  if a {\n    b\n  }";
+    let hit = search(&folder(&[("page.html", page)]), "rise").await.hits.remove(0);
+    assert_eq!(hit.title, "fn rise where T: Sea");
+    assert_eq!(
+        hit.text,
+        "See `a::b` and `` `c` ``.\n\n- ebb\n- Falls.\n\n    if a {\n      b\n    }"
+    );
+}
+
+#[tokio::test]
 async fn leaves_out_ignored_hidden_and_generated_files() {
     let docs = folder(&[
         (".gitignore", "\u{feff}build/\r\n*.tmp.md\r\n"),

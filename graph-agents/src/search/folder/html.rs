@@ -21,7 +21,7 @@ const FURNITURE: &[&str] = &[
     "nav", "navbar", "navigation", "menu", "sidebar", "toc", "breadcrumb", "breadcrumbs", "footer",
     "pagination", "cookie-banner", "skip-link", "sr-only", "visually-hidden", "headerlink",
     "sphinxsidebar", "mw-editsection", "footnote-reference", "boring", "doc-anchor", "hideme",
-    "rightside", "rustdoc-breadcrumbs", "sub-heading", "tooltip", "src",
+    "rightside", "rustdoc-breadcrumbs", "sub-heading", "tooltip", "src", "file-name",
 ];
 
 pub(super) fn blocks(html: &str) -> Vec<Block> {
@@ -62,6 +62,9 @@ struct Page {
     tag: (String, Scope),
     attribute: Vec<u8>,
     text: String,
+    /// Where the open `<code>` starts in the text.
+    code_start: Option<usize>,
+    has_words: bool,
     has_unlinked_words: bool,
     /// Each with whether it is in the page's `<main>`.
     blocks: Vec<(Block, bool)>,
@@ -86,6 +89,7 @@ impl Page {
                 let value = text(value);
                 self.has_unlinked_words |=
                     !self.scope().link && value.contains(char::is_alphabetic);
+                self.has_words |= !value.trim().is_empty();
                 self.text.push_str(&value);
             }
             _ => {}
@@ -147,7 +151,7 @@ impl Page {
     fn open_element(&mut self, self_closing: bool) {
         let (name, scope) = mem::take(&mut self.tag);
         self.boundary(&name, scope);
-        if matches!(name.as_str(), "td" | "th") && !scope.hidden && !self.text.trim().is_empty() {
+        if matches!(name.as_str(), "td" | "th") && !scope.hidden && self.has_words {
             self.text.push_str(" | ");
         }
         if !self_closing && !is_void(&name) {
@@ -168,21 +172,43 @@ impl Page {
         match name {
             _ if scope.hidden => {}
             "br" => self.text.push('\n'),
-            "code" if scope.kind != Kind::Code => self.text.push('`'),
-            "p" | "div" if scope.row && !self.text.trim().is_empty() => self.text.push(' '),
+            "code" if scope.kind != Kind::Code => match self.code_start.take() {
+                Some(start) => self.end_code(start),
+                None => self.code_start = Some(self.text.len()),
+            },
+            "p" | "div" if scope.row || matches!(scope.kind, Kind::Heading(_)) => {
+                self.text.push(' ');
+            }
             _ if is_block(name) => self.end_block(),
             _ => {}
         }
     }
 
+    fn end_code(&mut self, start: usize) {
+        let code = self.text.split_off(start);
+        let quoted = match code.trim() {
+            "" => code,
+            code if code.contains('`') => format!("`` {code} ``"),
+            // Two pieces of code that touch are one.
+            code if self.text.ends_with('`') => {
+                self.text.pop();
+                format!("{code}`")
+            }
+            code => format!("`{code}`"),
+        };
+        self.text.push_str(&quoted);
+    }
+
     fn end_block(&mut self) {
+        self.code_start = None;
         let (text, scope) = (mem::take(&mut self.text), self.scope());
-        let only_links = !mem::take(&mut self.has_unlinked_words);
-        if text.trim().is_empty() {
+        // A block of nothing but links is navigation, unless it is a term about to be defined.
+        let is_term = self.open.last().is_some_and(|(name, _)| name == "dt");
+        let only_links = !mem::take(&mut self.has_unlinked_words) && !is_term;
+        if !mem::take(&mut self.has_words) {
             return;
         }
-        // Two pieces of code that touch are one.
-        let line = || one_line(&text.replace("``", ""));
+        let line = || one_line(&text);
         let block = match scope.kind {
             Kind::Heading(level) => Block::Heading(level, line()),
             Kind::Code => Block::Code(text),

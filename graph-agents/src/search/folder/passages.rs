@@ -125,7 +125,10 @@ fn cut(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn indent(code: &str) -> String {
+    let margins = code.lines().filter_map(|line| line.find(|c| c != ' '));
+    let margin = margins.min().unwrap_or(0);
     let lines = code.trim_start_matches('\n').lines().map(|line| {
+        let line = line.get(margin..).unwrap_or_default();
         let line = line.replace(|c: char| c.is_control() && c != '\t', " ");
         format!("{CODE_INDENT}{line}").trim_end().to_owned()
     });

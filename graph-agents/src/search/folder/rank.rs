@@ -14,7 +14,7 @@ use crate::search::words::{Word, keywords, terms, words};
 const REPEATED: f32 = 1.0;
 const IN_HEADING: f32 = 1.0;
 const IN_CONTEXT: f32 = 0.4;
-const IN_ONE_SENTENCE: f32 = 0.5;
+const IN_ONE_SENTENCE: f32 = 0.8;
 const AS_PHRASE: f32 = 0.6;
 const SAME_ACCENTS: f32 = 1.0;
 const OPENS_SECTION: f32 = 0.2;
@@ -23,7 +23,7 @@ const PAGE_ON_SUBJECT: f32 = 0.3;
 /// What a word counts for when it is only in a code block.
 const IN_CODE: f32 = 0.4;
 /// With fewer words of prose than this, a passage is a fragment.
-const FULL_PROSE_WORDS: f32 = 40.0;
+const FULL_PROSE_WORDS: f32 = 25.0;
 
 pub(super) struct Question {
     /// The key words, each with how rare it is in the folder.
@@ -34,7 +34,8 @@ pub(super) struct Question {
 
 impl Question {
     pub(super) fn new<E>(text: &str, rarity: impl Fn(&str) -> Result<f32, E>) -> Result<Self, E> {
-        let weighed = |word: Word| rarity(&word.term).map(|weight| (word, weight));
+        // At full strength one rare and incidental word, such as "whole", would decide everything.
+        let weighed = |word: Word| rarity(&word.term).map(|rarity| (word, rarity.sqrt()));
         let keywords = keywords(text).into_iter().map(weighed).collect::<Result<_, E>>()?;
         let words = words(text);
         let pairs = words.windows(2).filter(|pair| pair.iter().any(|word| word.is_key));
