@@ -1,0 +1,4 @@
+//! The store against a real PostgreSQL, which `.ci/postgres` starts.
+
+mod conformance;
+mod server;
