@@ -79,7 +79,10 @@ impl Client {
     async fn deliver(&mut self, request: &Request, events: &Events) -> Outcome<Value> {
         let is_read = matches!(
             request,
-            Request::Threads { .. } | Request::Show { .. } | Request::History { .. }
+            Request::Threads { .. }
+                | Request::Options { .. }
+                | Request::Show { .. }
+                | Request::History { .. }
         );
         let started = Instant::now();
         loop {
@@ -111,7 +114,8 @@ impl Client {
                 (true, true)
             }
             Request::Change(order) => (false, order.change.runs()),
-            Request::Export { .. } => (false, true),
+            // A run follows the request for its options.
+            Request::Export { .. } | Request::Options { .. } => (false, true),
             _ => (false, false),
         };
         if creates || !self.location.is_absent() {

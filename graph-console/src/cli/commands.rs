@@ -35,8 +35,10 @@ impl Session {
     pub(super) async fn obey(&mut self, verb: Verb, arguments: &ArgMatches) -> Outcome<ExitCode> {
         match verb {
             Verb::Run(run) => {
-                let plan =
-                    Plan { may_prompt: true, ..Plan::new(self.input(&run, arguments)?, &run.wait) };
+                let plan = Plan {
+                    may_prompt: true,
+                    ..Plan::new(self.input(&run, arguments).await?, &run.wait)
+                };
                 return self.run(plan).await;
             }
             Verb::Approve(Verdict { seen, set, wait }) => {
@@ -150,10 +152,18 @@ impl Session {
         values::assign(&self.program, Writes::default(), assignments)
     }
 
-    fn input(&self, run: &args::Run, arguments: &ArgMatches) -> Outcome<Order> {
+    async fn input(&mut self, run: &args::Run, arguments: &ArgMatches) -> Outcome<Order> {
         let options = self.options(arguments)?;
+        // A later turn's input is made with the options that its services will have.
+        let remembered = match run.thread.clone().filter(|_| self.program.input.is_some()) {
+            Some(thread) => match self.client.ask(Request::Options { thread }).await {
+                Err(failure) if failure.code == Code::NotFound => None,
+                remembered => remembered?,
+            },
+            None => None,
+        };
         let input = match &self.program.input {
-            Some((_, read)) => read(arguments, &options.over(None)).map_err(invalid)?.into(),
+            Some((_, read)) => read(arguments, &options.over(remembered)).map_err(invalid)?.into(),
             None => Writes::default(),
         };
         let change = Change::Invoke(values::assign(&self.program, input, &run.set)?);

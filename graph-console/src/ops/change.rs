@@ -112,12 +112,11 @@ impl Service {
             if change.runs() {
                 check_ready(&thread, &change, before.as_ref(), step)?;
                 let given = options.or_else(|| host.background.as_ref()?.options_of(&self.program));
-                let before = before.map(|before| before.head.status);
-                let options =
-                    self.write_options(&thread, before, given.unwrap_or_default(), &mut undo);
+
+                let options = self.write_options(&thread, given.unwrap_or_default(), &mut undo);
                 manner.options = Some(options.await?);
-                let is_idle =
-                    matches!(change, Change::Recover) && before.is_some_and(Status::is_finished);
+                let is_idle = matches!(change, Change::Recover)
+                    && before.is_some_and(|before| before.head.status.is_finished());
                 if !is_idle && triggers::watch(host, &self.program) {
                     undo.unsettled = self.mark_unsettled(&thread).await?;
                 }
@@ -169,7 +168,7 @@ impl Service {
 
     /// A run's last step can be read a moment before the run lets go. Whoever acts on that step at
     /// once should not hear that the thread is busy.
-    async fn at_rest(&self, thread: &str) -> Outcome<Option<ThreadInfo>> {
+    pub(super) async fn at_rest(&self, thread: &str) -> Outcome<Option<ThreadInfo>> {
         let started = Instant::now();
         loop {
             let info = self.head(thread).await?;
@@ -184,20 +183,11 @@ impl Service {
     }
 
     /// Gives the options that the thread runs with, once they have proved to work and are stored.
-    async fn write_options(
-        &self,
-        thread: &str,
-        before: Option<Status>,
-        given: Given,
-        undo: &mut Undo,
-    ) -> Outcome<Options> {
+    async fn write_options(&self, thread: &str, given: Given, undo: &mut Undo) -> Outcome<Options> {
         if self.program.options.is_empty() {
             return Ok(Options::new());
         }
-        let remembered: Option<Options> = match before {
-            Some(_) => self.note(Note::Options, thread).await?,
-            None => None,
-        };
+        let remembered = self.options_of(thread).await?;
         let options = given.over(remembered.clone());
         self.threads.prepare(&options).await?;
         if remembered.as_ref() != Some(&options) {

@@ -44,6 +44,10 @@ pub(crate) enum Request {
         thread: String,
         step: Option<u64>,
     },
+    /// Gives the options that the thread remembers, or null.
+    Options {
+        thread: String,
+    },
     /// Gives a [`History`] of the steps after `after`.
     History {
         thread: String,

@@ -35,15 +35,15 @@ pub(crate) struct Service {
 
 /// What is kept in the store's shared memory, beside the threads.
 #[derive(Clone, Copy)]
-pub(crate) enum Note {
+pub(crate) enum Note<'a> {
     /// By thread: its options.
     Options,
     /// By thread: that triggers have yet to see where its run stops.
     Unsettled,
     /// By thread: how many turns it has taken towards a goal.
     Goal,
-    /// By trigger: its latest tick.
-    Tick,
+    /// By the time of a tick of the trigger with this name: the latest thread that it started.
+    Ticks(&'a str),
 }
 
 impl Service {
@@ -67,6 +67,7 @@ impl Service {
             }
             Request::Show { thread, step: None } => to_json(self.show(&thread).await?),
             Request::Show { thread, step } => to_json(self.threads.snapshot(&thread, step).await?),
+            Request::Options { thread } => to_json(self.options_of(&thread).await?),
             Request::History { thread, after } => {
                 to_json(History { steps: self.threads.history(&thread, after).await?, thread })
             }
@@ -111,6 +112,14 @@ impl Service {
         Ok(ThreadView { active, ..view })
     }
 
+    /// A note can outlive its thread, if a library call deleted that.
+    pub(super) async fn options_of(&self, thread: &str) -> Outcome<Option<Options>> {
+        match self.head(thread).await? {
+            Some(_) => self.note(Note::Options, thread).await,
+            None => Ok(None),
+        }
+    }
+
     async fn list(
         &self,
         status: Option<Status>,
@@ -145,8 +154,7 @@ impl Service {
             return Err(graph_runtime::Error::ThreadExists(id.to_owned()).into());
         }
         // The options come first, so that the fork is never without them.
-        let options: Option<Options> = self.note(Note::Options, thread).await?;
-        self.set_note(Note::Options, id, options).await?;
+        self.set_note(Note::Options, id, self.options_of(thread).await?).await?;
         if let Err(failure) = self.threads.fork(thread, step, id).await {
             self.forget(Note::Options, id).await?;
             return Err(failure);
@@ -182,27 +190,34 @@ impl Service {
         Ok(count)
     }
 
-    fn namespace(&self, note: Note) -> String {
+    fn namespace(&self, note: Note<'_>) -> String {
         // A thread's id is unique in its store, and a note by id outlasts a graph's renaming.
         match note {
             Note::Options => "graph-console/options".into(),
             Note::Goal => "graph-console/goal".into(),
             Note::Unsettled => "graph-console/unsettled".into(),
-            Note::Tick => format!("graph-console/tick/{}", self.program.name),
+            Note::Ticks(trigger) => format!("graph-console/ticks/{}/{trigger}", self.program.name),
         }
     }
 
     pub(crate) async fn note<T: DeserializeOwned>(
         &self,
-        note: Note,
+        note: Note<'_>,
         key: &str,
     ) -> Outcome<Option<T>> {
         Ok(self.threads.memory().get(&self.namespace(note), key).await?)
     }
 
+    pub(crate) async fn notes<T: DeserializeOwned>(
+        &self,
+        note: Note<'_>,
+    ) -> Outcome<Vec<(String, T)>> {
+        Ok(self.threads.memory().list(&self.namespace(note)).await?)
+    }
+
     pub(crate) async fn set_note(
         &self,
-        note: Note,
+        note: Note<'_>,
         key: &str,
         value: Option<impl Serialize>,
     ) -> Outcome<()> {
@@ -213,13 +228,13 @@ impl Service {
         }
     }
 
-    pub(crate) async fn forget(&self, note: Note, key: &str) -> Outcome<()> {
+    pub(crate) async fn forget(&self, note: Note<'_>, key: &str) -> Outcome<()> {
         self.set_note(note, key, None::<()>).await
     }
 
     /// The threads of this graph that triggers have yet to see.
     pub(crate) async fn unsettled(&self) -> Outcome<Vec<String>> {
-        let notes = self.threads.memory().list::<String>(&self.namespace(Note::Unsettled)).await?;
+        let notes = self.notes::<String>(Note::Unsettled).await?;
         let ours = notes.into_iter().filter(|(_, graph)| self.program.shape.goes_by(graph));
         Ok(ours.map(|(thread, _)| thread).collect())
     }

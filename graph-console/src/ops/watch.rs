@@ -75,12 +75,8 @@ impl Service {
         mut news: Subscription<'_>,
         events: Option<&Events>,
     ) -> Outcome<ThreadView> {
-        let started = Instant::now();
         loop {
-            let ThreadInfo { head, active, .. } = self.known_head(thread).await?;
-            // The run's last activity is reported before it lets go.
-            let has_let_go = !active || started.elapsed() > POLL;
-            if head.status != Status::Running && has_let_go {
+            if self.at_rest(thread).await?.is_none_or(|info| info.head.status != Status::Running) {
                 let view = self.show(thread).await?;
                 while let Ok(event) = news.events.try_recv() {
                     send(events, event).await;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use graph_runtime::Status;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+
 use serde_json::Value;
 use tokio::time::sleep;
 
@@ -20,11 +20,31 @@ use crate::{
 const LONGEST_NAP: Duration = Duration::from_secs(10);
 
 /// A trigger's latest tick, or its start if it has had none.
-#[derive(Serialize, Deserialize)]
 struct Latest {
     time: Timestamp,
     /// The latest thread that it started.
     thread: Option<String>,
+}
+
+impl Latest {
+    async fn read(service: &Service, rule: &Rule) -> Outcome<Option<Self>> {
+        let ticks = service.notes(Note::Ticks(&rule.name)).await?.into_iter();
+        let ticks =
+            ticks.filter_map(|(time, thread)| Some(Self { time: time.parse().ok()?, thread }));
+        Ok(ticks.max_by_key(|tick| tick.time))
+    }
+
+    /// The time is the note's key, so that importing another store's ticks conflicts with none.
+    async fn write(self, service: &Service, rule: &Rule) -> Outcome<()> {
+        let ticks = Note::Ticks(&rule.name);
+        service.set_note(ticks, &self.time.to_string(), Some(self.thread)).await?;
+        for (key, _) in service.notes::<Option<String>>(ticks).await? {
+            if key.parse().is_ok_and(|time: Timestamp| time < self.time) {
+                service.forget(ticks, &key).await?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Ticks the service's trigger at `index` for ever, if it is a timed one.
@@ -59,8 +79,8 @@ async fn tick_if_due(
 ) -> Outcome<Duration> {
     let now =
         Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or(Timestamp::MAX);
-    let Some(latest) = service.note::<Latest>(Note::Tick, &rule.name).await? else {
-        service.set_note(Note::Tick, &rule.name, Some(Latest { time: now, thread: None })).await?;
+    let Some(latest) = Latest::read(service, rule).await? else {
+        Latest { time: now, thread: None }.write(service, rule).await?;
         return Ok(Duration::ZERO);
     };
     let next = timetable.next(latest.time).map_err(|fault| Code::Invalid.because(fault))?;
@@ -72,7 +92,7 @@ async fn tick_if_due(
 
 /// Starts the thread for the tick at `time`, unless the one before it is still at work.
 async fn tick(service: &Arc<Service>, rule: &Rule, time: Timestamp) -> Outcome<()> {
-    let latest = service.note::<Latest>(Note::Tick, &rule.name).await?;
+    let latest = Latest::read(service, rule).await?;
     let mut thread = latest.and_then(|latest| latest.thread);
     let previous = match &thread {
         Some(thread) => service.head(thread).await?,
@@ -90,5 +110,5 @@ async fn tick(service: &Arc<Service>, rule: &Rule, time: Timestamp) -> Outcome<(
             thread = fire(service, rule, id, Value::Null).await?.thread;
         }
     }
-    service.set_note(Note::Tick, &rule.name, Some(Latest { time, thread })).await
+    Latest { time, thread }.write(service, rule).await
 }

@@ -69,7 +69,7 @@ fn time_zone(name: &str) -> Result<TimeZone, String> {
     match name {
         "local" => Ok(TimeZone::system()),
         "UTC" => Ok(TimeZone::UTC),
-        _ => TimeZone::get(name).map_err(|_| format!("this machine knows no time zone {name:?}")),
+        _ => TimeZone::get(name).map_err(|_| format!("there is no time zone {name:?}")),
     }
 }
 
@@ -96,7 +96,7 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs the system's time zone database"]
+
     fn a_daily_tick_comes_once_on_the_days_when_clocks_change() {
         let nightly = Timetable::cron("30 2 * * *", "Europe/Oslo").unwrap();
         assert_eq!(

@@ -1,0 +1,12 @@
+//! The console as its users meet it: real processes, signals, a terminal and HTTP.
+#![cfg(unix)]
+
+mod commands;
+mod events;
+mod outside_agent;
+mod processes;
+mod restarts;
+mod server;
+mod support;
+mod terminal;
+mod triggers;
