@@ -4,6 +4,7 @@ mod extract;
 mod guard;
 mod hooks;
 mod openapi;
+mod page;
 mod routes;
 mod sse;
 
@@ -49,6 +50,7 @@ fn router(host: &Host, token: &Arc<str>) -> Router {
                 token: Arc::clone(token),
                 prefix: prefix(index, service).into(),
             };
+            let router = if index == 0 { router.merge(page::routes(api.clone())) } else { router };
             let guarded = routes::routes()
                 .fallback(async || {
                     Code::NotFound.because("there is no such route; /api/openapi.json lists them")
