@@ -28,7 +28,9 @@ export function activityView() {
   function show() {
     const shown = [...running].slice(0, SHOWN);
     update(element, [shown, running.size], () => [
-      shown.map(([name, { text }]) => h("p", { class: "text" }, h("strong", {}, name), " ", text || "working…")),
+      shown.map(([name, { text }]) =>
+        h("p", { class: "text" }, h("strong", {}, name), " ", text || "working…"),
+      ),
       running.size > SHOWN && h("p", {}, `and ${running.size - SHOWN} more`),
     ]);
     return [...running.values()].map(({ node }) => node);

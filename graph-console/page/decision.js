@@ -1,10 +1,11 @@
 // What a person can do about a thread. Each control acts on the thread as it was drawn.
 
+import { attempt } from "./attempt.js";
 import { dialog } from "./dialog.js";
 import { button, h } from "./dom.js";
 import { sendWithEdits } from "./field.js";
 import { facts, moment, place } from "./format.js";
-import { isObject } from "./json.js";
+import { isObject, parse } from "./json.js";
 import { showValue } from "./value.js";
 
 /** A box, and a button that sends its text and clears it once it is accepted.
@@ -31,15 +32,32 @@ export function verdict(review, seen, fields) {
   const box = { name: "feedback", hint: "What should change?", key: "r" };
   const label = fields.some((field) => field.isEdited()) ? "Approve with edits" : "Approve";
   return [
-    review.graph.review.can_reject && reply(review, box, "Reject", (feedback) => send("reject", { feedback })),
-    button(label, () => send("approve"), { id: "approve", class: "primary", "data-acts": true, "data-key": "a" }),
+    review.graph.review.can_reject &&
+      reply(review, box, "Reject", (feedback) => send("reject", { feedback })),
+    button(label, () => send("approve"), {
+      id: "approve",
+      class: "primary",
+      "data-acts": true,
+      "data-key": "a",
+    }),
   ];
 }
 
 /** @param {Review} review @param {Thread} seen @param {Question} question */
 export function questionCard(review, seen, question) {
   const { id, key, prompt, deadline } = question;
-  const send = (/** @type {unknown} */ answer) => review.act(seen, "answer", () => ({ question: id, answer }));
+  const send = (/** @type {unknown} */ answer) =>
+    review.act(seen, "answer", () => ({ question: id, answer }));
+  /** Only the node knows the type, so text that could be JSON is tried as both.
+   * @param {string} text */
+  function sendTyped(text) {
+    const value = attempt(() => parse(text));
+    if (value === undefined || typeof value === "string") return send(text);
+    return review.act(seen, "answer", () => ({ question: id, answer: value }), {
+      question: id,
+      answer: text,
+    });
+  }
   const name = `answer ${id}`;
   const isToolCall = key === "approve" && isObject(prompt) && "tool" in prompt;
   const controls = isToolCall
@@ -47,7 +65,7 @@ export function questionCard(review, seen, question) {
         reply(review, { name, hint: "Why not?", key: "r" }, "Deny", (deny) => send(deny ? { deny } : false)),
         button("Allow", () => send(true), { class: "primary", "data-acts": true, "data-key": "a" }),
       ]
-    : reply(review, { name, hint: "Your answer", key: "a" }, "Answer", send, "primary");
+    : reply(review, { name, hint: "Your answer", key: "a" }, "Answer", sendTyped, "primary");
   return h(
     "section",
     { class: "card question" },
@@ -70,6 +88,8 @@ export function threadActions({ act }, seen) {
   return [
     status === "failed" && button("Retry", () => act(seen, "recover"), { class: "primary", ...props }),
     status === "running" && !active && button("Run", () => act(seen, "recover"), props),
-    status !== "done" && status !== "cancelled" && button("Cancel…", confirmCancel, { class: "quiet", ...props }),
+    status !== "done" &&
+      status !== "cancelled" &&
+      button("Cancel…", confirmCancel, { class: "quiet", ...props }),
   ];
 }

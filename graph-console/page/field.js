@@ -21,9 +21,11 @@ export function fieldView({ graph, unsent, act, redraw }, { name, docs, type_nam
   let seen;
 
   const value = () => seen.state[name] ?? null;
-  const isText = () => isDocument || [value(), graph.first_state[name]].every((one) => typeof one === "string");
+  const isText = () =>
+    isDocument || [value(), graph.first_state[name]].every((one) => typeof one === "string");
   // A text box turns every line break into "\n".
-  const source = () => (isText() ? asText(value() ?? "").replace(/\r\n?/g, "\n") : JSON.stringify(value(), null, 2));
+  const source = () =>
+    isText() ? asText(value() ?? "").replace(/\r\n?/g, "\n") : JSON.stringify(value(), null, 2);
   const isEdited = () => editor !== undefined && editor.box.value !== editor.base;
   const render = (/** @type {unknown} */ shown) =>
     isDocument && typeof shown === "string" && shown ? showMarkdown(shown) : showValue(shown);

@@ -46,7 +46,11 @@ export const place = ({ node, item }) => (item === null ? node : `${node}[${item
 
 /** @param {Child[]} parts */
 export const facts = (...parts) =>
-  h("span", { class: "facts" }, parts.flat().map((part) => part && h("span", {}, part)));
+  h(
+    "span",
+    { class: "facts" },
+    parts.flat().map((part) => part && h("span", {}, part)),
+  );
 
 /** @param {unknown} error */
 export const reason = (error) => (error instanceof Error ? error.message : `${error}`);

@@ -27,7 +27,9 @@ function trace(points) {
 /** As much of a condition as fits: beside a straight edge, or along a lane.
  * @param {string} label @param {Point[]} points */
 function caption(label, points) {
-  const lane = points.findIndex(([x], index) => x === points[index + 1]?.[0] && (index > 0 || points.length === 2));
+  const lane = points.findIndex(
+    ([x], index) => x === points[index + 1]?.[0] && (index > 0 || points.length === 2),
+  );
   const [from, to] = [points[lane], points[lane + 1]];
   if (!from || !to) return null;
   const isDirect = points.length === 2;
@@ -57,7 +59,13 @@ export function graphView(shape) {
     return { name, element, visits };
   });
   const edges = lines.map(({ label, points }) =>
-    svg("g", { class: "edge" }, svg("title", {}, label), svg("path", { d: trace(points), "marker-end": "url(#arrow)" }), caption(label, points)),
+    svg(
+      "g",
+      { class: "edge" },
+      svg("title", {}, label),
+      svg("path", { d: trace(points), "marker-end": "url(#arrow)" }),
+      caption(label, points),
+    ),
   );
   const arrow = svg(
     "marker",
@@ -65,24 +73,37 @@ export function graphView(shape) {
     svg("path", { d: "M0 0L8 4L0 8z" }),
   );
   const { x, y, width, height } = frame;
-  const drawing = svg("svg", { role: "img", "aria-label": "The graph", viewBox: `${x} ${y} ${width} ${height}`, width }, arrow, edges, nodes.map((node) => node.element));
+  const drawing = svg(
+    "svg",
+    { role: "img", "aria-label": "The graph", viewBox: `${x} ${y} ${width} ${height}`, width },
+    arrow,
+    edges,
+    nodes.map((node) => node.element),
+  );
 
   /** The node of that name, or all of the block that goes by it.
    * @param {string | null} name */
   function members(name) {
     const block = nodeNamed(name)?.block ?? null;
-    return shape.nodes.filter((node) => (block === null ? node.name === name : node.block === block)).map((node) => node.name);
+    return shape.nodes
+      .filter((node) => (block === null ? node.name === name : node.block === block))
+      .map((node) => node.name);
   }
 
   /** @param {Thread} thread @param {Step[]} steps @param {string[]} working the nodes that run now */
   function show(thread, steps, working) {
     const here = thread.status === "done" ? ["END"] : members(thread.next);
-    const busy = here.filter((name) => working.includes(name) || thread.questions.some(({ node }) => node === name));
+    const busy = here.filter(
+      (name) => working.includes(name) || thread.questions.some(({ node }) => node === name),
+    );
     const lit = busy.length ? busy : here;
     /** @type {Map<string | null, number>} */
     const runs = new Map();
-    for (const { kind, node } of steps) if (kind === "node" || kind === "block") runs.set(node, (runs.get(node) ?? 0) + 1);
-    const visitsOf = new Map([...runs].flatMap(([name, times]) => members(name).map((member) => [member, times])));
+    for (const { kind, node } of steps)
+      if (kind === "node" || kind === "block") runs.set(node, (runs.get(node) ?? 0) + 1);
+    const visitsOf = new Map(
+      [...runs].flatMap(([name, times]) => members(name).map((member) => [member, times])),
+    );
     for (const { name, element, visits } of nodes) {
       const times = visitsOf.get(name) ?? 0;
       element.classList.toggle("lit", lit.includes(name));

@@ -69,17 +69,29 @@ export function inboxView(graph, signal) {
     update(alerts, problem, () => problem && notice("error", problem));
     update(filters, [counts, location.hash], () =>
       Object.entries(STATUSES).map(([name, label]) => {
-        const props = { id: `filter ${name}`, href: link({ status: name }), "aria-current": name === status && "true" };
-        return h("a", props, label, counts[name] && h("span", { class: "badge", "data-status": name }, counts[name]));
+        const props = {
+          id: `filter ${name}`,
+          href: link({ status: name }),
+          "aria-current": name === status && "true",
+        };
+        return h(
+          "a",
+          props,
+          label,
+          counts[name] && h("span", { class: "badge", "data-status": name }, counts[name]),
+        );
       }),
     );
     const { rows, hasMore } = listing;
     const none = status === "paused" ? "Nothing waits for you." : `No thread is ${status}.`;
-    update(list, [listing, location.hash, rows.map((row) => age(row.updated))], () =>
-      listing.status === status && [
-        rows.length ? rows.map(showRow) : h("p", { class: "empty" }, none),
-        hasMore && button("Show more", showMore, { id: "more", class: "quiet" }),
-      ],
+    update(
+      list,
+      [listing, location.hash, rows.map((row) => age(row.updated))],
+      () =>
+        listing.status === status && [
+          rows.length ? rows.map(showRow) : h("p", { class: "empty" }, none),
+          hasMore && button("Show more", showMore, { id: "more", class: "quiet" }),
+        ],
     );
   }
 

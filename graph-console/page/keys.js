@@ -18,14 +18,19 @@ const HELP = {
 
 export function showKeys() {
   const rows = Object.entries(HELP).map(([keys, does]) => [
-    h("dt", {}, keys.split(" ").map((key) => h("kbd", {}, key))),
+    h(
+      "dt",
+      {},
+      keys.split(" ").map((key) => h("kbd", {}, key)),
+    ),
     h("dd", {}, does),
   ]);
   dialog("Keys", h("dl", { class: "pairs" }, rows));
 }
 
 /** @param {string} selector @returns {HTMLElement[]} */
-const all = (selector) => [...document.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
+const all = (selector) =>
+  [...document.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
 
 /** @param {number} offset */
 function openNeighbour(offset) {
@@ -40,7 +45,8 @@ function openNeighbour(offset) {
 export function onKey(event) {
   const { key, target, ctrlKey, metaKey, altKey, repeat, isComposing } = event;
   // A key that is held down must not decide about whatever comes up next.
-  if (key === "Enter" && repeat && (ctrlKey || metaKey || target instanceof HTMLButtonElement)) return event.preventDefault();
+  if (key === "Enter" && repeat && (ctrlKey || metaKey || target instanceof HTMLButtonElement))
+    return event.preventDefault();
   if (isComposing || document.querySelector("dialog[open]")) return;
   if (target instanceof HTMLTextAreaElement) {
     if (key === "Escape") target.blur();

@@ -12,7 +12,8 @@ export function layOut({ nodes, edges }) {
   /** @param {string} name @returns {Box} */
   const box = (name) => ({ name, row: 0, x: 0, y: 0, width: name.length * CHARACTER + 30, height: HEIGHT });
   const [start, end, inner] = [box("START"), box("END"), nodes.map((node) => box(node.name))];
-  const boxAt = (/** @type {Endpoint} */ at) => (at === "start" ? start : at === "end" ? end : (inner[at.node] ?? end));
+  const boxAt = (/** @type {Endpoint} */ at) =>
+    at === "start" ? start : at === "end" ? end : (inner[at.node] ?? end);
   /** @type {Link[]} */
   const links = [];
   for (const edge of edges) {
@@ -31,7 +32,10 @@ export function layOut({ nodes, edges }) {
     }
   }
   const lines = route(boxes, links);
-  const xs = [...lines.flatMap((line) => line.points.map(([x]) => x)), ...boxes.flatMap((box) => [side(box, -1), side(box, 1)])];
+  const xs = [
+    ...lines.flatMap((line) => line.points.map(([x]) => x)),
+    ...boxes.flatMap((box) => [side(box, -1), side(box, 1)]),
+  ];
   const [left, right] = [Math.min(...xs) - LANE, Math.max(...xs) + LANE];
   return { boxes, lines, frame: { x: left, y: -HEIGHT / 2, width: right - left, height: end.y + HEIGHT } };
 }
@@ -68,23 +72,38 @@ function route(boxes, links) {
       const { from, to } = link;
       if (to.row === from.row + 1) {
         /** @type {Point[]} */
-        const points = [[from.x, from.y + HEIGHT / 2], [to.x, to.y - HEIGHT / 2]];
+        const points = [
+          [from.x, from.y + HEIGHT / 2],
+          [to.x, to.y - HEIGHT / 2],
+        ];
         return { ...link, points };
       }
       const direction = to.row > from.row ? -1 : 1;
       const [top, bottom] = [Math.min(from.row, to.row), Math.max(from.row, to.row)];
       const passed = boxes.filter((box) => box.row >= top && box.row <= bottom);
-      const beside = lanes.filter((lane) => lane.direction === direction && lane.top <= bottom && lane.bottom >= top);
-      const reach = LANE + Math.max(...passed.map((box) => direction * side(box, direction)), ...beside.map((lane) => lane.reach));
+      const beside = lanes.filter(
+        (lane) => lane.direction === direction && lane.top <= bottom && lane.bottom >= top,
+      );
+      const reach =
+        LANE +
+        Math.max(
+          ...passed.map((box) => direction * side(box, direction)),
+          ...beside.map((lane) => lane.reach),
+        );
       lanes.push({ direction, top, bottom, reach });
 
       /** From a box to the lane: straight, or through the gap below (1) or above (-1) its neighbours.
        * @param {Box} box @param {number} gap @returns {Point[]} */
       const toLane = (box, gap) => {
         const isHemmedIn = passed.some((other) => other.row === box.row && direction * (other.x - box.x) > 0);
-        const [x, y] = isHemmedIn ? [box.x + direction * GAP, box.y + (gap * ROW) / 2] : [side(box, direction), box.y + gap * 5];
+        const [x, y] = isHemmedIn
+          ? [box.x + direction * GAP, box.y + (gap * ROW) / 2]
+          : [side(box, direction), box.y + gap * 5];
         /** @type {Point[]} */
-        const across = [[x, y], [direction * reach, y]];
+        const across = [
+          [x, y],
+          [direction * reach, y],
+        ];
         return isHemmedIn ? [[x, box.y + (gap * HEIGHT) / 2], ...across] : across;
       };
       return { ...link, points: [...toLane(from, 1), ...toLane(to, -1).reverse()] };

@@ -28,18 +28,35 @@ function masthead({ name, graphs }) {
     location.hash = link({ graph: picker.value, thread: null });
   });
   const logo = h("img", { src: "page/icon.svg", alt: "", width: 22, height: 22 });
-  return h("header", {}, logo, graphs.length > 1 ? picker : h("strong", {}, name), button("Keys", showKeys, { class: "quiet" }));
+  return h(
+    "header",
+    {},
+    logo,
+    graphs.length > 1 ? picker : h("strong", {}, name),
+    button("Keys", showKeys, { class: "quiet" }),
+  );
 }
 
 /** @param {Graph} graph */
 const overview = ({ name, about, shape }) =>
-  h("main", { class: "overview" }, h("h1", {}, name), h("p", { class: "muted" }, about), graphView(shape).element);
+  h(
+    "main",
+    { class: "overview" },
+    h("h1", {}, name),
+    h("p", { class: "muted" }, about),
+    graphView(shape).element,
+  );
 
 /** Shows the graph, and gives the function that opens one of its threads, or none.
  * @param {Graph} graph @param {AbortSignal} signal ends it */
 function showGraph(graph, signal) {
   const [inbox, stage] = [inboxView(graph, signal), h("div", { class: "stage" })];
-  fill(document.body, h("nav", { "aria-label": "Inbox" }, masthead(graph), inbox.elements), stage, inbox.alerts);
+  fill(
+    document.body,
+    h("nav", { "aria-label": "Inbox" }, masthead(graph), inbox.elements),
+    stage,
+    inbox.alerts,
+  );
   /** @type {{ id?: string | null, end?: AbortController }} */
   let open = {};
   return (/** @type {string | null} */ id) => {
@@ -63,13 +80,18 @@ async function navigate() {
   if (current?.name !== name) {
     current?.end.abort();
     const end = new AbortController();
-    const ready = loadGraph(name).then((graph) => (end.signal.aborted ? () => {} : showGraph(graph, end.signal)));
+    const ready = loadGraph(name).then((graph) =>
+      end.signal.aborted ? () => {} : showGraph(graph, end.signal),
+    );
     current = { name, end, ready };
   }
   try {
     (await current.ready)(route().get("thread"));
   } catch (error) {
-    fill(document.body, h("main", { class: "overview" }, notice("error", reason(error)), h("a", { href: "./" }, "Start again")));
+    fill(
+      document.body,
+      h("main", { class: "overview" }, notice("error", reason(error)), h("a", { href: "./" }, "Start again")),
+    );
   }
 }
 

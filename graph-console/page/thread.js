@@ -18,24 +18,35 @@ const TITLE_CHARS = 160;
 export function threadView(graph, id, signal) {
   let frame = 0;
   function redraw() {
-    frame ||= requestAnimationFrame(() => {
-      frame = 0;
-      if (!signal.aborted) draw();
-    });
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(() => signal.aborted || draw());
   }
   const [watch, unsent] = [new Watch(graph, id, redraw), new Unsent(graph, id)];
   /** @type {Review} */
   const review = { graph, unsent, act: watch.act, redraw };
   const fields = graph.fields.map((field) => fieldView(review, field));
-  const [drawing, activity, timeline] = [graphView(graph.shape), activityView(), timelineView(graph, id, watch.steps)];
+  const [drawing, activity, timeline] = [
+    graphView(graph.shape),
+    activityView(),
+    timelineView(graph, id, watch.steps),
+  ];
 
   const title = h("h1", { tabindex: -1, dir: "auto" });
-  const [status, actions, controls] = [h("div", { role: "status" }), h("div", { class: "actions" }), h("div", { class: "actions" })];
+  const [status, actions, controls] = [
+    h("div", { role: "status" }),
+    h("div", { class: "actions" }),
+    h("div", { class: "actions" }),
+  ];
   const [remarks, questions, leftovers, alerts] = [h("div"), h("div"), h("div"), h("div", { role: "alert" })];
   const back = h("a", { class: "back", href: link({ thread: null }), "data-key": "i" }, "‹ Inbox");
   const elements = (/** @type {boolean} */ isDocument) =>
     fields.filter((field) => field.isDocument === isDocument).map((field) => field.element);
-  const state = h("div", {}, elements(true), h("section", { class: "card state" }, h("h2", {}, "State"), elements(false)));
+  const state = h(
+    "div",
+    {},
+    elements(true),
+    h("section", { class: "card state" }, h("h2", {}, "State"), elements(false)),
+  );
   const progress = h(
     "section",
     { class: "progress", "aria-label": "Progress" },
@@ -45,7 +56,15 @@ export function threadView(graph, id, signal) {
   const element = h(
     "main",
     { class: "thread" },
-    h("div", { class: "work" }, h("header", {}, back, title, status, actions), remarks, leftovers, questions, state),
+    h(
+      "div",
+      { class: "work" },
+      h("header", {}, back, title, status, actions),
+      remarks,
+      leftovers,
+      questions,
+      state,
+    ),
     progress,
     h("div", { class: "decision" }, alerts, controls),
   );
@@ -57,7 +76,11 @@ export function threadView(graph, id, signal) {
     state.hidden = progress.hidden = !shown;
     const about = latest && [latest.status, latest.next, latest.step, latest.active, latest.meters];
     update(status, about, () => latest && statusLine(latest));
-    update(actions, shown && [shown.status, shown.active, shown.step], () => shown && threadActions(review, shown));
+    update(
+      actions,
+      shown && [shown.status, shown.active, shown.step],
+      () => shown && threadActions(review, shown),
+    );
     const remarked = shown && [shown.summary, shown.error, shown.limit_hit, shown.deadline];
     update(remarks, [remarked, isGone, trouble], () => [
       trouble ? notice("error", trouble) : isGone && notice("error", "This thread has been deleted."),
@@ -71,7 +94,11 @@ export function threadView(graph, id, signal) {
     const asked = shown?.questions.length && [shown.step, shown.questions];
     update(questions, asked, () => shown?.questions.map((question) => questionCard(review, shown, question)));
     const isEdited = fields.some((field) => field.isEdited());
-    update(controls, shown?.at_pause && [shown.step, isEdited], () => shown?.at_pause && verdict(review, shown, fields));
+    update(
+      controls,
+      shown?.at_pause && [shown.step, isEdited],
+      () => shown?.at_pause && verdict(review, shown, fields),
+    );
     const isOvertaken = isHeld && !isBusy;
     update(alerts, [refusal, isOvertaken && shown?.step], () => [
       refusal && notice("error", refusal),
@@ -84,7 +111,8 @@ export function threadView(graph, id, signal) {
     ]);
     if (shown || isGone) drawLeftovers();
     element.ariaBusy = `${isBusy}`;
-    for (const control of element.querySelectorAll("[data-acts]")) control.toggleAttribute("disabled", isOvertaken);
+    for (const control of element.querySelectorAll("[data-acts]"))
+      control.toggleAttribute("disabled", isOvertaken);
     if (hadFocus && !element.contains(document.activeElement)) title.focus({ preventScroll: true });
   }
 
@@ -98,7 +126,12 @@ export function threadView(graph, id, signal) {
           redraw();
         });
         const what = name.replace(/^answer .*/s, "answer");
-        return notice("info", h("strong", {}, `Your ${what} was not sent`), discard, plain(unsent.get(name)?.text ?? ""));
+        return notice(
+          "info",
+          h("strong", {}, `Your ${what} was not sent`),
+          discard,
+          plain(unsent.get(name)?.text ?? ""),
+        );
       }),
     );
   }
@@ -111,14 +144,20 @@ export function threadView(graph, id, signal) {
 /** Its first text that is not the default, as in the inbox.
  * @param {Graph} graph @param {Thread} thread */
 function titleOf({ fields, first_state }, { thread, state }) {
-  const field = fields.find(({ name }) => typeof state[name] === "string" && state[name] !== first_state[name]);
+  const field = fields.find(
+    ({ name }) => typeof state[name] === "string" && state[name] !== first_state[name],
+  );
   const text = (field && `${state[field.name]}`.trim()) || thread;
   return text.length > TITLE_CHARS ? `${text.slice(0, TITLE_CHARS)}…` : text;
 }
 
 /** @param {Thread} thread */
 const statusLine = ({ thread, status, next, step, active, meters: totals }) => [
-  h("span", { class: "badge", "data-status": status }, status === "running" && !active ? "Ready" : STATUSES[status]),
+  h(
+    "span",
+    { class: "badge", "data-status": status },
+    status === "running" && !active ? "Ready" : STATUSES[status],
+  ),
   facts(next && `at ${next}`, `step ${step}`, meters(totals), h("code", {}, thread)),
 ];
 

@@ -44,7 +44,18 @@ export function timelineView(graph, thread, steps) {
     let place = list.firstElementChild;
     for (const step of wanted) {
       if (drawn.has(step)) place = drawn.get(step)?.nextElementSibling ?? null;
-      else drawn.set(step, list.insertBefore(h("li", {}, fold(headline(step), () => details(step))), place));
+      else
+        drawn.set(
+          step,
+          list.insertBefore(
+            h(
+              "li",
+              {},
+              fold(headline(step), () => details(step)),
+            ),
+            place,
+          ),
+        );
     }
     earlier.hidden = steps.length <= limit;
   }
@@ -54,7 +65,8 @@ export function timelineView(graph, thread, steps) {
     const writes = steps.filter((other) => other.step < step.step).flatMap((other) => other.update);
     const before = writes.findLast((write) => write.field === field);
     if (reducer !== "set" || before?.reducer !== "set") return showValue(value);
-    const isLong = typeof value === "string" && typeof before.value === "string" && before.value.includes("\n");
+    const isLong =
+      typeof value === "string" && typeof before.value === "string" && before.value.includes("\n");
     return isLong ? showDifference(`${before.value}`, value) : showValue(value);
   }
 
@@ -66,15 +78,25 @@ export function timelineView(graph, thread, steps) {
       facts(moment(step.time), step.next && `then ${step.next}`),
       step.retries.map((error, index) => notice("warning", `Attempt ${index + 1}: ${error}`)),
       step.error && notice("error", step.error),
-      step.answers.map(({ key, answer }) => h("div", {}, h("h3", {}, key, facts("answer")), showValue(answer))),
-      step.update.map((write) => h("div", {}, h("h3", {}, write.field, facts(write.reducer)), change(step, write))),
-      h("div", { class: "actions" }, button("Show state", () => showState(step)), button("Fork from here", () => fork(step))),
+      step.answers.map(({ key, answer }) =>
+        h("div", {}, h("h3", {}, key, facts("answer")), showValue(answer)),
+      ),
+      step.update.map((write) =>
+        h("div", {}, h("h3", {}, write.field, facts(write.reducer)), change(step, write)),
+      ),
+      h(
+        "div",
+        { class: "actions" },
+        button("Show state", () => showState(step)),
+        button("Fork from here", () => fork(step)),
+      ),
     );
 
   /** @param {Step} step */
   async function showState({ step }) {
     const content = await call(`${threadPath(graph, thread)}?step=${step}`).then(
-      (/** @type {Thread} */ { state }) => showPairs(graph.fields.map(({ name }) => [name, state[name] ?? null])),
+      (/** @type {Thread} */ { state }) =>
+        showPairs(graph.fields.map(({ name }) => [name, state[name] ?? null])),
       (error) => notice("error", reason(error)),
     );
     dialog(`State after step ${step}`, content);
@@ -83,7 +105,11 @@ export function timelineView(graph, thread, steps) {
   /** @param {Step} step */
   function fork({ step }) {
     const input = h("input", { placeholder: "Leave empty to have one made" });
-    const about = h("p", {}, "The new thread starts from this step's state. You can edit it before it goes on.");
+    const about = h(
+      "p",
+      {},
+      "The new thread starts from this step's state. You can edit it before it goes on.",
+    );
     async function run() {
       const id = input.value.trim() || undefined;
       /** @type {Thread} */

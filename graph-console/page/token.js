@@ -1,18 +1,18 @@
 // The server's token: from the link that it printed, or asked for.
 
+import { attempt } from "./attempt.js";
 import { dialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { link, route } from "./route.js";
-import { tryStorage } from "./storage.js";
 
 const KEY = "token";
 
-export let token = tryStorage(() => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY)) ?? "";
+export let token = attempt(() => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY)) ?? "";
 
 /** @param {string} given */
 function keep(given) {
   token = given;
-  tryStorage(() => sessionStorage.setItem(KEY, given));
+  attempt(() => sessionStorage.setItem(KEY, given));
 }
 
 /** Moves it out of the address, so that a copied link does not carry it. */
@@ -49,7 +49,7 @@ function ask() {
     const given = input.value.trim().replace(/^https?:.*#token=/, "");
     if (!isToken(given)) throw new Error("A token has only ASCII letters, digits and signs.");
     keep(given);
-    tryStorage(() => (remember.checked ? localStorage.setItem(KEY, given) : localStorage.removeItem(KEY)));
+    attempt(() => (remember.checked ? localStorage.setItem(KEY, given) : localStorage.removeItem(KEY)));
   }
   return dialog("Sign in", content, { label: "Sign in", run, isRequired: true });
 }

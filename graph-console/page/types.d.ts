@@ -97,8 +97,11 @@ type Child = Node | string | false | null | undefined | Child[];
 interface Review {
   graph: Graph;
   unsent: import("./unsent.js").Unsent;
-  /** Posts a change to the thread as `seen` has it, and says whether it was accepted. */
-  act(seen: Thread, verb: string, body?: () => object): Promise<boolean>;
+  /**
+   * Posts a change to the thread as `seen` has it, and says whether it was accepted.
+   * `otherwise` is the body to try next if an answer has the wrong type.
+   */
+  act(seen: Thread, verb: string, body?: () => object, otherwise?: object): Promise<boolean>;
   redraw(): void;
 }
 

@@ -1,7 +1,7 @@
 // What a person has typed stays in the browser until the server has it, or they discard it.
 
+import { attempt } from "./attempt.js";
 import { h } from "./dom.js";
-import { tryStorage } from "./storage.js";
 
 /** @typedef {{ text: string, base?: string }} Typed `base` is the value that an edit began from. */
 
@@ -18,21 +18,21 @@ export class Unsent {
   }
 
   names() {
-    const keys = new Set([...unstored.keys(), ...(tryStorage(() => Object.keys(localStorage)) ?? [])]);
+    const keys = new Set([...unstored.keys(), ...(attempt(() => Object.keys(localStorage)) ?? [])]);
     return [...keys].filter((key) => key.startsWith(this.prefix)).map((key) => key.slice(this.prefix.length));
   }
 
   /** @param {string} name @returns {Typed | null} */
   get(name) {
     const key = this.prefix + name;
-    return JSON.parse(unstored.get(key) ?? tryStorage(() => localStorage.getItem(key)) ?? "null");
+    return JSON.parse(unstored.get(key) ?? attempt(() => localStorage.getItem(key)) ?? "null");
   }
 
   /** @param {string} name @param {Typed | null} typed */
   set(name, typed) {
     const [key, value] = [this.prefix + name, JSON.stringify(typed)];
     unstored.delete(key);
-    const isStored = tryStorage(() => {
+    const isStored = attempt(() => {
       if (typed) localStorage.setItem(key, value);
       else localStorage.removeItem(key);
       return true;

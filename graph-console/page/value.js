@@ -24,12 +24,18 @@ export function showValue(value, isWhole = false) {
   if (!isObject(value)) return h("code", {}, JSON.stringify(value));
   if (!Array.isArray(value)) return showPairs(Object.entries(value), isWhole);
   const render = () => showItems(value, 0, isWhole);
-  return isWhole || JSON.stringify(value).length <= SHORT_CHARS ? render() : fold(count(value.length, "item"), render);
+  return isWhole || JSON.stringify(value).length <= SHORT_CHARS
+    ? render()
+    : fold(count(value.length, "item"), render);
 }
 
 /** @param {[string, unknown][]} pairs */
 export const showPairs = (pairs, isWhole = false) =>
-  h("dl", { class: "pairs" }, pairs.map(([key, value]) => [h("dt", {}, key), h("dd", {}, showValue(value, isWhole))]));
+  h(
+    "dl",
+    { class: "pairs" },
+    pairs.map(([key, value]) => [h("dt", {}, key), h("dd", {}, showValue(value, isWhole))]),
+  );
 
 /** @param {unknown[]} items @param {number} from @param {boolean} isWhole @returns {Child} */
 function showItems(items, from, isWhole) {
@@ -70,7 +76,8 @@ export function showDifference(before, after) {
   const common = (/** @type {number} */ i, /** @type {number} */ j) => table[i * width + j] ?? 0;
   for (let i = old.length - 1; i >= 0; i--) {
     for (let j = now.length - 1; j >= 0; j--) {
-      table[i * width + j] = old[i] === now[j] ? common(i + 1, j + 1) + 1 : Math.max(common(i + 1, j), common(i, j + 1));
+      table[i * width + j] =
+        old[i] === now[j] ? common(i + 1, j + 1) + 1 : Math.max(common(i + 1, j), common(i, j + 1));
     }
   }
   const lines = [];

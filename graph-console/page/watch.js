@@ -31,7 +31,8 @@ export class Watch {
       if (name === "step") this.#addStep(data);
       if (name === "thread") this.#receive(data);
       if (name === "activity") activity.add(data);
-      if (name === "connected" || (name === "thread" && !data.active && data.status !== "running")) activity.clear();
+      if (name === "connected" || (name === "thread" && !data.active && data.status !== "running"))
+        activity.clear();
       if (name === "stalled" || name === "failure") this.trouble = data.error;
       if (name === "lost" && data instanceof Refusal) this.trouble = data.message;
       if (name === "deleted" || (name === "lost" && data.code === "not_found")) this.#forget();
@@ -50,14 +51,18 @@ export class Watch {
   }
 
   /** @type {Review["act"]} */
-  act = async (seen, verb, body) => {
+  act = async (seen, verb, body, otherwise) => {
     if (this.isBusy) return false;
+    const post = (keys = {}) => call(`${this.path()}/${verb}`, { step: seen.step, ...keys });
     this.isBusy = true;
     this.refusal = "";
     this.onChange();
     try {
       /** @type {Thread} */
-      const reply = await call(`${this.path()}/${verb}`, { step: seen.step, ...body?.() });
+      const reply = await post(body?.()).catch((error) => {
+        if (otherwise && error.code === "bad_answer") return post(otherwise);
+        throw error;
+      });
       const latest = this.latest && this.latest.step >= reply.step ? this.latest : reply;
       this.#floor = reply.step;
       this.shown = reply;
@@ -84,7 +89,8 @@ export class Watch {
     if (thread.step < this.#floor) return;
     const { shown } = this;
     const isWaiting = shown && (shown.at_pause || (shown.status === "paused" && !shown.active));
-    const hasMoved = () => JSON.stringify([thread.step, thread.state]) !== JSON.stringify([shown?.step, shown?.state]);
+    const hasMoved = () =>
+      JSON.stringify([thread.step, thread.state]) !== JSON.stringify([shown?.step, shown?.state]);
     if (!isWaiting || !hasMoved()) this.shown = thread;
     this.latest = thread;
     this.isGone = false;

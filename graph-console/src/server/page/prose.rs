@@ -104,7 +104,9 @@ fn element(tag: Tag, parent: &Element, columns: &mut Vec<Alignment>) -> Element 
     match tag {
         Tag::Paragraph => Element::new("p"),
         // The page's own headings take the first two levels.
-        Tag::Heading { level, .. } => Element::new(["h3", "h4", "h5", "h6"][(level as usize).min(4) - 1]),
+        Tag::Heading { level, .. } => {
+            Element::new(["h3", "h4", "h5", "h6"][(level as usize).min(4) - 1])
+        }
         Tag::BlockQuote(_) => Element::new("blockquote"),
         Tag::CodeBlock(_) | Tag::HtmlBlock => Element::new("pre"),
         Tag::List(None) => Element::new("ul"),
@@ -131,7 +133,9 @@ fn element(tag: Tag, parent: &Element, columns: &mut Vec<Alignment>) -> Element 
         Tag::Emphasis => Element::new("em"),
         Tag::Strong => Element::new("strong"),
         Tag::Strikethrough => Element::new("del"),
-        Tag::Link { link_type: LinkType::Email, dest_url, .. } => link(&format!("mailto:{dest_url}")),
+        Tag::Link { link_type: LinkType::Email, dest_url, .. } => {
+            link(&format!("mailto:{dest_url}"))
+        }
         Tag::Link { dest_url, .. } => link(&dest_url),
         Tag::Image { dest_url, .. } => Element::inert("image", &dest_url),
         _ => Element::new("span"),
@@ -179,7 +183,10 @@ mod tests {
 
     #[test]
     fn markup_is_text_and_an_image_is_named() {
-        assert_eq!(tree("<script>x</script>"), json!([{ "tag": "pre", "children": ["<script>x</script>"] }]));
+        assert_eq!(
+            tree("<script>x</script>"),
+            json!([{ "tag": "pre", "children": ["<script>x</script>"] }])
+        );
         assert_eq!(
             tree("a <b>![cat](https://example.com/c.png)")[0]["children"],
             json!(["a ", "<b>", {
@@ -192,7 +199,10 @@ mod tests {
     fn a_table_keeps_its_head_and_alignment() {
         let rows = &tree("| a | b |\n|---|--:|\n| 1 | 2 |")[0]["children"];
         assert_eq!(rows[0]["children"][0], json!({ "tag": "th", "children": ["a"] }));
-        assert_eq!(rows[1]["children"][1], json!({ "tag": "td", "class": "right", "children": ["2"] }));
+        assert_eq!(
+            rows[1]["children"][1],
+            json!({ "tag": "td", "class": "right", "children": ["2"] })
+        );
     }
 
     #[test]
