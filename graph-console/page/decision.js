@@ -43,21 +43,20 @@ export function verdict(review, seen, fields) {
   ];
 }
 
+/** What an answer may mean, likeliest first. Only the node that asked knows which it takes.
+ * @param {string} text */
+function meanings(text) {
+  const word = /^\s*(?:(y|yes)|n|no)\s*$/i.exec(text);
+  return [attempt(() => parse(text)), text, word ? Boolean(word[1]) : undefined].filter(
+    (one) => one !== undefined,
+  );
+}
+
 /** @param {Review} review @param {Thread} seen @param {Question} question */
 export function questionCard(review, seen, question) {
   const { id, key, prompt, deadline } = question;
-  const send = (/** @type {unknown} */ answer) =>
-    review.act(seen, "answer", () => ({ question: id, answer }));
-  /** Only the node knows the type, so text that could be JSON is tried as both.
-   * @param {string} text */
-  function sendTyped(text) {
-    const value = attempt(() => parse(text));
-    if (value === undefined || typeof value === "string") return send(text);
-    return review.act(seen, "answer", () => ({ question: id, answer: value }), {
-      question: id,
-      answer: text,
-    });
-  }
+  const send = (/** @type {unknown[]} */ ...answers) =>
+    review.act(seen, "answer", () => answers.map((answer) => ({ question: id, answer })));
   const name = `answer ${id}`;
   const isToolCall = key === "approve" && isObject(prompt) && "tool" in prompt;
   const controls = isToolCall
@@ -65,7 +64,13 @@ export function questionCard(review, seen, question) {
         reply(review, { name, hint: "Why not?", key: "r" }, "Deny", (deny) => send(deny ? { deny } : false)),
         button("Allow", () => send(true), { class: "primary", "data-acts": true, "data-key": "a" }),
       ]
-    : reply(review, { name, hint: "Your answer", key: "a" }, "Answer", sendTyped, "primary");
+    : reply(
+        review,
+        { name, hint: "Your answer", key: "a" },
+        "Answer",
+        (text) => send(...meanings(text)),
+        "primary",
+      );
   return h(
     "section",
     { class: "card question" },
@@ -83,7 +88,7 @@ export function threadActions({ act }, seen) {
     dialog("Cancel this thread?", h("p", {}, "Its run stops. Its state and history stay."), {
       label: "Cancel thread",
       // A run moves on while the person reads this, and they mean to stop it wherever it is.
-      run: () => act(seen, "cancel", () => (status === "running" ? { step: undefined } : {})),
+      run: () => act(seen, "cancel", () => [status === "running" ? { step: undefined } : {}]),
     });
   return [
     status === "failed" && button("Retry", () => act(seen, "recover"), { class: "primary", ...props }),

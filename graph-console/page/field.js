@@ -119,7 +119,7 @@ export async function sendWithEdits(act, seen, verb, fields, body = {}) {
   let edits = [];
   const isAccepted = await act(seen, verb, () => {
     edits = fields.map((field) => field.pending());
-    return { ...body, set: Object.assign({}, ...edits.map((edit) => edit.set)) };
+    return [{ ...body, set: Object.assign({}, ...edits.map((edit) => edit.set)) }];
   });
   if (isAccepted) for (const edit of edits) edit.sent();
   return isAccepted;

@@ -99,9 +99,9 @@ interface Review {
   unsent: import("./unsent.js").Unsent;
   /**
    * Posts a change to the thread as `seen` has it, and says whether it was accepted.
-   * `otherwise` is the body to try next if an answer has the wrong type.
+   * Of several bodies, the next is tried if an answer has the wrong type.
    */
-  act(seen: Thread, verb: string, body?: () => object, otherwise?: object): Promise<boolean>;
+  act(seen: Thread, verb: string, bodies?: () => object[]): Promise<boolean>;
   redraw(): void;
 }
 

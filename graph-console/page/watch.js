@@ -51,18 +51,19 @@ export class Watch {
   }
 
   /** @type {Review["act"]} */
-  act = async (seen, verb, body, otherwise) => {
+  act = async (seen, verb, bodies = () => []) => {
     if (this.isBusy) return false;
-    const post = (keys = {}) => call(`${this.path()}/${verb}`, { step: seen.step, ...keys });
+    /** @param {object[]} keys @returns {Promise<Thread>} */
+    const post = ([first, ...others]) =>
+      call(`${this.path()}/${verb}`, { step: seen.step, ...first }).catch((error) => {
+        if (others.length && error.code === "bad_answer") return post(others);
+        throw error;
+      });
     this.isBusy = true;
     this.refusal = "";
     this.onChange();
     try {
-      /** @type {Thread} */
-      const reply = await post(body?.()).catch((error) => {
-        if (otherwise && error.code === "bad_answer") return post(otherwise);
-        throw error;
-      });
+      const reply = await post(bodies());
       const latest = this.latest && this.latest.step >= reply.step ? this.latest : reply;
       this.#floor = reply.step;
       this.shown = reply;
