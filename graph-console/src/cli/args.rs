@@ -233,7 +233,7 @@ pub(super) fn command(programs: &[Arc<Program>]) -> Command {
     let (own, companions) = programs.split_first().expect("a console has a graph");
     let store = Arg::new(STORE)
         .long("store")
-        .value_name("DIR")
+        .value_name(if cfg!(feature = "postgres") { "DIR|URL" } else { "DIR" })
         .env("GRAPH_STORE")
         .hide_env_values(true)
         .value_parser(value_parser!(PathBuf))

@@ -20,7 +20,7 @@ use crate::{
     failure::{Code, Failure, Outcome},
     options::cause_of,
     program::Program,
-    store::Location,
+    store::{self, Location},
     terminal, to_json,
 };
 
@@ -90,12 +90,17 @@ fn report(failure: &Failure, json: bool) -> ExitCode {
 
 /// Prints help, or what is wrong with the arguments.
 fn misused(error: &clap::Error) -> ExitCode {
-    let _ = error.print();
+    match store::without_passwords(&error.to_string()) {
+        Some(message) => message.lines().for_each(terminal::note),
+        None => drop(error.print()),
+    }
     if !error.use_stderr() {
         return ExitCode::SUCCESS;
     }
     if std::env::args_os().any(|argument| argument == "--json") {
-        let _ = terminal::print(to_json(Code::Malformed.because(cause_of(error))));
+        let cause = cause_of(error);
+        let cause = store::without_passwords(&cause).unwrap_or(cause);
+        let _ = terminal::print(to_json(Code::Malformed.because(cause)));
     }
     ExitCode::from(USAGE_ERROR)
 }

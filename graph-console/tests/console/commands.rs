@@ -107,7 +107,7 @@ fn a_refusal_is_one_line_and_one_object() {
     let cli = paused();
     cli.json(&["fork", "t", "--thread", "done"]);
     cli.json(&["approve", "done"]);
-    let refusals: [(&[&str], &str); 15] = [
+    let refusals: [(&[&str], &str); 16] = [
         (&["show", "nope"], "there is no thread \"nope\""),
         (&["delete", "nope"], "there is no thread"),
         (&["approve", "done"], "does not wait for approval"),
@@ -121,7 +121,8 @@ fn a_refusal_is_one_line_and_one_object() {
         (&["run", "x", "--thread", "t"], "takes no new input"),
         (&["run", "x", "--thread", ""], "thread id"),
         (&["fork", "t", "--thread", "done"], "already exists"),
-        (&["threads", "--store", "postgres://me:hunter2@localhost/db"], "without Postgres"),
+        (&["threads", "--store", "postgres://me:hunter2@@/db"], "PostgreSQL"),
+        (&["threads", "--store", "host=db password=hunter2"], "a folder, or a URL"),
         (&["threads", "--store", "."], "other than a store"),
     ];
     for (command, cause) in refusals {
@@ -140,6 +141,18 @@ fn a_refusal_is_one_line_and_one_object() {
 
     let misused = cli.command(&["--json", "show"]).output().unwrap();
     assert_eq!((misused.status.code(), &object(&misused)["code"]), (Some(2), &json!("malformed")));
+}
+
+#[test]
+fn a_misplaced_url_is_quoted_without_its_password() {
+    let (cli, url) = (desk(), "postgres://me:hunter2@db/runs");
+    for command in [&["threads", url][..], &[url], &["threads", "--limit", url, "--json"]] {
+        let output = cli.command(command).output().unwrap();
+        let said = stderr(&output) + &String::from_utf8_lossy(&output.stdout);
+        assert!(said.contains("postgres://...") && !said.contains("hunter2"), "{said}");
+    }
+    let help = cli.env("GRAPH_STORE", url).text(&["threads", "--help"]);
+    assert!(help.contains("GRAPH_STORE") && !help.contains("hunter2"), "{help}");
 }
 
 #[test]

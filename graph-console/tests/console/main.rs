@@ -4,6 +4,8 @@
 mod commands;
 mod events;
 mod outside_agent;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod processes;
 mod restarts;
 mod server;
