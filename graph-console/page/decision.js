@@ -5,7 +5,7 @@ import { dialog } from "./dialog.js";
 import { button, h } from "./dom.js";
 import { sendWithEdits } from "./field.js";
 import { facts, moment, place } from "./format.js";
-import { isObject, parse } from "./json.js";
+import { asText, isObject, parse } from "./json.js";
 import { showValue } from "./value.js";
 
 /** A box, and a button that sends its text and clears it once it is accepted.
@@ -58,7 +58,8 @@ export function questionCard(review, seen, question) {
   const send = (/** @type {unknown[]} */ ...answers) =>
     review.act(seen, "answer", () => answers.map((answer) => ({ question: id, answer })));
   const name = `answer ${id}`;
-  const isToolCall = key === "approve" && isObject(prompt) && "tool" in prompt;
+  const isToolCall =
+    key === "approve" && isObject(prompt) && `${Object.keys(prompt).sort()}` === "arguments,tool";
   const controls = isToolCall
     ? [
         reply(review, { name, hint: "Why not?", key: "r" }, "Deny", (deny) => send(deny ? { deny } : false)),
@@ -74,8 +75,14 @@ export function questionCard(review, seen, question) {
   return h(
     "section",
     { class: "card question" },
-    h("h2", {}, `${place(question)} asks`, facts(key, deadline && `until ${moment(deadline)}`)),
-    showValue(prompt, true),
+    h(
+      "h2",
+      {},
+      `${place(question)} asks`,
+      isToolCall && [" to run ", h("code", {}, asText(prompt.tool))],
+      facts(!isToolCall && key, deadline && `until ${moment(deadline)}`),
+    ),
+    showValue(isToolCall ? prompt.arguments : prompt, true),
     h("div", { class: "actions" }, controls),
   );
 }

@@ -1,5 +1,6 @@
 // One field of the state, and its editor.
 
+import { dialog } from "./dialog.js";
 import { button, fill, fold, h, notice, update } from "./dom.js";
 import { reason } from "./format.js";
 import { asText, parse } from "./json.js";
@@ -26,7 +27,7 @@ export function fieldView({ graph, unsent, act, redraw }, { name, docs, type_nam
   // A text box turns every line break into "\n".
   const source = () =>
     isText() ? asText(value() ?? "").replace(/\r\n?/g, "\n") : JSON.stringify(value(), null, 2);
-  const isEdited = () => editor !== undefined && editor.box.value !== editor.base;
+  const isEdited = () => editor !== undefined && editor.box.value !== source();
   const render = (/** @type {unknown} */ shown) =>
     isDocument && typeof shown === "string" && shown ? showMarkdown(shown) : showValue(shown);
 
@@ -48,6 +49,11 @@ export function fieldView({ graph, unsent, act, redraw }, { name, docs, type_nam
     fill(preview);
     show(seen);
     redraw();
+  }
+
+  function discard() {
+    if (isEdited()) dialog(`Discard your edit of ${name}?`, null, { label: "Discard edit", run: close });
+    else close();
   }
 
   function edit() {
@@ -83,12 +89,14 @@ export function fieldView({ graph, unsent, act, redraw }, { name, docs, type_nam
     const isFirst = !seen;
     seen = thread;
     if (isFirst && unsent.get(key)) open();
+    // An editor that holds nothing of the person's must not hide a newer value.
+    if (editor && editor.base !== source() && editor.box.value === editor.base) editor = undefined;
     const [id, label] = [`change ${name}`, `Edit ${name}`];
     update(tools, !editor, () =>
       editor
         ? [
             isDocument && button("Preview", togglePreview, { class: "quiet" }),
-            button("Discard", close, { class: "quiet" }),
+            button("Discard", discard, { class: "quiet" }),
             button("Save", save, { id, "data-acts": true, "data-submits": key }),
           ]
         : button("Edit", edit, { id, class: "quiet", "aria-label": label, "data-key": isDocument && "e" }),

@@ -23,7 +23,15 @@ export function threadView(graph, id, signal) {
   }
   const [watch, unsent] = [new Watch(graph, id, redraw), new Unsent(graph, id)];
   /** @type {Review} */
-  const review = { graph, unsent, act: watch.act, redraw };
+  const review = { graph, unsent, act, redraw };
+  /** @type {Review["act"]} */
+  function act(seen, verb, bodies) {
+    const wouldSkipEdit = ["answer", "recover"].includes(verb) && fields.some((field) => field.isEdited());
+    const refuse = () => {
+      throw new Error("Save or discard your edit first.");
+    };
+    return watch.act(seen, verb, wouldSkipEdit ? refuse : bodies);
+  }
   const fields = graph.fields.map((field) => fieldView(review, field));
   const [drawing, activity, timeline] = [
     graphView(graph.shape),

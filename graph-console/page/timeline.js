@@ -37,7 +37,7 @@ export function timelineView(graph, thread, steps) {
   function show() {
     const wanted = new Set(steps.slice(-limit).reverse());
     for (const [step, row] of drawn) {
-      if (wanted.has(step) || row.querySelector("details[open]")) continue;
+      if (wanted.has(step) || (row.querySelector("details[open]") && steps.includes(step))) continue;
       row.remove();
       drawn.delete(step);
     }

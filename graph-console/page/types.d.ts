@@ -101,7 +101,7 @@ interface Review {
    * Posts a change to the thread as `seen` has it, and says whether it was accepted.
    * Of several bodies, the next is tried if an answer has the wrong type.
    */
-  act(seen: Thread, verb: string, bodies?: () => object[]): Promise<boolean>;
+  act(seen: Thread, verb: string, bodies?: () => Record<string, unknown>[]): Promise<boolean>;
   redraw(): void;
 }
 

@@ -15,8 +15,9 @@ export class Watch {
   trouble = "";
   isGone = false;
   isBusy = false;
-  /** The step of the person's own last change. The stream may still bring older news. */
-  #floor = 0;
+  /** The person's own last change. The stream may still bring older news.
+   * @type {{ step: number, question?: unknown }} */
+  #own = { step: 0 };
 
   /** @param {Graph} graph @param {string} id @param {() => void} onChange */
   constructor(graph, id, onChange) {
@@ -51,7 +52,7 @@ export class Watch {
   }
 
   /** @type {Review["act"]} */
-  act = async (seen, verb, bodies = () => []) => {
+  async act(seen, verb, bodies = () => []) {
     if (this.isBusy) return false;
     /** @param {object[]} keys @returns {Promise<Thread>} */
     const post = ([first, ...others]) =>
@@ -63,11 +64,12 @@ export class Watch {
     this.refusal = "";
     this.onChange();
     try {
-      const reply = await post(bodies());
-      const latest = this.latest && this.latest.step >= reply.step ? this.latest : reply;
-      this.#floor = reply.step;
-      this.shown = reply;
-      this.#receive(latest);
+      const keys = bodies();
+      const reply = await post(keys);
+      const { latest } = this;
+      this.#own = { step: reply.step, question: keys[0]?.question };
+      this.shown = this.latest = reply;
+      if (latest) this.#receive(latest);
       return true;
     } catch (error) {
       this.refusal = reason(error);
@@ -76,23 +78,21 @@ export class Watch {
       this.isBusy = false;
       this.onChange();
     }
-  };
+  }
 
   /** @param {Step} step */
   #addStep(step) {
     // Another thread has taken the id.
-    if (step.step <= (this.steps.at(-1)?.step ?? 0)) this.steps.length = this.#floor = 0;
+    if (step.step <= (this.steps.at(-1)?.step ?? 0)) this.steps.length = this.#own.step = 0;
     this.steps.push(step);
   }
 
   /** @param {Thread} thread */
   #receive(thread) {
-    if (thread.step < this.#floor) return;
-    const { shown } = this;
-    const isWaiting = shown && (shown.at_pause || (shown.status === "paused" && !shown.active));
-    const hasMoved = () =>
-      JSON.stringify([thread.step, thread.state]) !== JSON.stringify([shown?.step, shown?.state]);
-    if (!isWaiting || !hasMoved()) this.shown = thread;
+    const { step, question } = this.#own;
+    if (thread.step < step || (thread.step === step && thread.questions.some(({ id }) => id === question)))
+      return;
+    if (!this.shown || !isWaiting(this.shown) || readsTheSame(this.shown, thread)) this.shown = thread;
     this.latest = thread;
     this.isGone = false;
     this.trouble = "";
@@ -100,7 +100,17 @@ export class Watch {
 
   #forget() {
     this.shown = this.latest = undefined;
-    this.steps.length = this.#floor = 0;
+    this.steps.length = this.#own.step = 0;
     this.isGone = true;
   }
 }
+
+/** @param {Thread} thread */
+const isWaiting = ({ at_pause, status, active }) => at_pause || (status === "paused" && !active);
+
+/** Further questions may come, but none may take the place of one that is being read.
+ * @param {Thread} shown @param {Thread} next */
+const readsTheSame = (shown, next) =>
+  shown.step === next.step &&
+  shown.questions.every(({ id }, index) => id === next.questions[index]?.id) &&
+  JSON.stringify(shown.state) === JSON.stringify(next.state);

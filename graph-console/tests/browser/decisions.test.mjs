@@ -83,6 +83,52 @@ scenario("a decision that crosses a change on its way is refused", async (user) 
   assert.equal((await server.thread("t")).status, "paused");
 });
 
+scenario("an untouched editor does not hide a newer draft", async (user) => {
+  const { server, button, sees } = user;
+  await openDraft(user);
+  await button("Edit draft").click();
+  await server.change("t", "edit", { set: { draft: "Theirs." } });
+  await button("Show the latest").click();
+  await sees("Theirs.", ".prose p");
+});
+
+scenario("an edit is discarded only on a second word", async (user) => {
+  const { page, button, box, sees } = user;
+  await openDraft(user);
+  await button("Edit draft").click();
+  await box("Edit draft").fill("Mine.");
+  await button("Discard").click();
+  await button("Discard edit").click();
+  await sees("On sled.", ".prose p");
+  assert.deepEqual(await page.evaluate(() => Object.keys(localStorage)), []);
+});
+
+scenario("text that the browser cannot store lasts as long as the tab", async (user) => {
+  const { page, box, open } = user;
+  await page.addInitScript(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+  });
+  await openDraft(user);
+  await box("What should change?").pressSequentially("kept");
+  await open();
+  await page.locator(".row").click();
+  assert.equal(await box("What should change?").inputValue(), "kept");
+  const [warning] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
+  assert.equal(warning.type(), "beforeunload");
+  await warning.dismiss();
+});
+
+scenario("no question slides under the pointer", async ({ server, open, button, sees }) => {
+  const { questions } = await server.change("l", "invoke", {}, "laps/");
+  await open({ graph: "laps", thread: "l" });
+  await sees("left asks");
+  await server.change("l", "answer", { question: questions[0].id, answer: true }, "laps/");
+  await sees("This thread has moved on.");
+  assert.equal(await button("Allow").count(), 2);
+});
+
 scenario("the second half of a double click decides nothing", async (user) => {
   const { page, server, button, box, sees } = user;
   await openDraft(user);

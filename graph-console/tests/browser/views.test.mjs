@@ -38,6 +38,42 @@ scenario("a running node's reports are shown", async (user) => {
   await user.sees("write working…", ".activity");
 });
 
+scenario("a tab catches up when it is shown again", async ({ server, page, open, sees, isAt }) => {
+  const hide = (hidden) => {
+    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  };
+  await server.call("api/threads/t/invoke", { update: { topic: "sled", gated: true } });
+  await open({ thread: "t" });
+  await isAt("write");
+  const hasLetGo = page.waitForEvent("requestfailed", (request) => request.url().includes("t/events"));
+  await page.evaluate(hide, true);
+  await hasLetGo;
+  await writeFile(server.file("gate"), "");
+  await page.evaluate(hide, false);
+  await sees("On sled.", ".prose p");
+});
+
+scenario("without the token it shows nothing, and asks", async ({ server, page, button, sees }) => {
+  await server.change("t", "invoke", { update: { topic: "sled" } });
+  assert.equal((await fetch(`${server.url}page/markdown`, { method: "POST" })).status, 401);
+  await page.goto(server.url);
+  for (const [token, reply] of [
+    ["wrong", "refused the token"],
+    ["é", "only ASCII"],
+    [server.token, "sled"],
+  ]) {
+    assert.equal(await page.locator(".row").count(), 0);
+    await page.getByLabel("GRAPH_TOKEN").fill(token);
+    await page.getByLabel("Remember").check();
+    await button("Sign in").click();
+    await sees(reply);
+  }
+  const another = await page.context().newPage();
+  await another.goto(server.url);
+  await another.locator(".row").waitFor();
+});
+
 scenario("a long inbox is paged", async ({ server, page, open, button, sees }) => {
   await Promise.all(Array.from({ length: 101 }, (_, id) => server.change(`${id}`, "invoke")));
   await open();
@@ -80,6 +116,8 @@ scenario("a fork starts from the chosen step", async (user) => {
   await isAt("write");
   await button("Edit topic").click();
   await box("Edit topic").fill("redb");
+  await button("Run").click();
+  await sees("Save or discard your edit first.");
   await button("Save").click();
   await sees("redb", "h1");
   await button("Run").click();
