@@ -29,7 +29,7 @@ function reply({ unsent, redraw }, { name, hint, key }, label, send, style) {
 export function verdict(review, seen, fields) {
   /** @param {string} verb @param {object} [body] */
   const send = (verb, body) => sendWithEdits(review.act, seen, verb, fields, body);
-  const box = { name: "feedback", hint: "What should change?", key: "r" };
+  const box = { name: "feedback", hint: "What to change?", key: "r" };
   const label = fields.some((field) => field.isEdited()) ? "Approve with edits" : "Approve";
   return [
     review.graph.review.can_reject &&

@@ -33,8 +33,8 @@ function caption(label, points) {
   const [from, to] = [points[lane], points[lane + 1]];
   if (!from || !to) return null;
   const isDirect = points.length === 2;
-  const room = isDirect ? 9 : Math.floor(Math.abs(to[1] - from[1]) / LABEL_CHARACTER);
-  const short = label.replace(/\bstate\.|\b\w+::/g, "");
+  const room = isDirect ? 10 : Math.floor(Math.abs(to[1] - from[1]) / LABEL_CHARACTER);
+  const short = label.replace(/\bstate\.|\b\w+::/g, "").replace(/^Some\((\w+)\)$/, "$1");
   const text = short.length > room ? `${short.slice(0, room - 1)}…` : short;
   const place = `translate(${from[0] + (isDirect ? 7 : 4)} ${(from[1] + to[1]) / 2})`;
   const props = isDirect ? { transform: place } : { transform: `${place} rotate(90)`, class: "along" };
@@ -47,12 +47,14 @@ export function graphView(shape) {
   const nodeNamed = (/** @type {string | null} */ name) => shape.nodes.find((node) => node.name === name);
   const nodes = boxes.map(({ name, x, y, width, height }) => {
     const node = nodeNamed(name);
-    const visits = svg("text", { class: "visits", x: width / 2 - 3, y: -height / 2 - 6 });
+    const outline = { x: -width / 2, y: -height / 2, width, height, rx: node?.pause ? height / 2 : 6 };
+    const visits = svg("text", { class: "visits", x: -8, y: -height / 2 - 6 });
     const element = svg(
       "g",
       { class: node ? "node" : "node terminal", transform: `translate(${x} ${y})`, "data-node": name },
       svg("title", {}, [node?.docs, ...(node?.attributes ?? [])].join("\n").trim()),
-      svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: node?.pause ? height / 2 : 6 }),
+      shape.blocks[node?.block ?? -1]?.per_item && svg("rect", { ...outline, transform: "translate(4 4)" }),
+      svg("rect", outline),
       svg("text", {}, name),
       visits,
     );

@@ -38,6 +38,7 @@ export function inboxView(graph, signal) {
     // What has waited longest comes first. Of the rest, the latest does.
     rows.sort((a, b) => (Date.parse(a.updated) - Date.parse(b.updated)) * (status === "paused" ? 1 : -1));
     listing = { status, rows, hasMore: after !== null };
+    if (!signal.aborted) draw();
     for (const counted of COUNTED) {
       /** @type {Listing} */
       const { threads, next_after } = await call(`${graph.api}/threads?status=${counted}&limit=${PAGE - 1}`);

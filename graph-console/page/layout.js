@@ -1,5 +1,6 @@
 // Where a graph's boxes and lines go: in rows from START down to END. An edge to the next row is
-// direct. One that goes back takes a lane on the right, and one that skips rows a lane on the left.
+// direct. One that goes back takes a lane on the right, and one that skips rows a lane on the left,
+// unless the other side is freer.
 
 const [HEIGHT, ROW, GAP, LANE, CHARACTER] = [30, 58, 14, 18, 7.3];
 
@@ -65,6 +66,9 @@ function route(boxes, links) {
   /** @type {{ direction: number, top: number, bottom: number, reach: number }[]} */
   const lanes = [];
   const span = (/** @type {Link} */ link) => Math.abs(link.to.row - link.from.row);
+  /** @param {Box} box @param {number} direction */
+  const isHemmedIn = (box, direction) =>
+    boxes.some((other) => other.row === box.row && direction * (other.x - box.x) > 0);
   // Short ones first, so that they get the inner lanes.
   return links
     .toSorted((a, b) => span(a) - span(b))
@@ -78,7 +82,10 @@ function route(boxes, links) {
         ];
         return { ...link, points };
       }
-      const direction = to.row > from.row ? -1 : 1;
+      const usual = to.row > from.row ? -1 : 1;
+      const obstacles = (/** @type {number} */ direction) =>
+        [from, to].filter((box) => isHemmedIn(box, direction)).length;
+      const direction = obstacles(-usual) < obstacles(usual) ? -usual : usual;
       const [top, bottom] = [Math.min(from.row, to.row), Math.max(from.row, to.row)];
       const passed = boxes.filter((box) => box.row >= top && box.row <= bottom);
       const beside = lanes.filter(
@@ -95,8 +102,8 @@ function route(boxes, links) {
       /** From a box to the lane: straight, or through the gap below (1) or above (-1) its neighbours.
        * @param {Box} box @param {number} gap @returns {Point[]} */
       const toLane = (box, gap) => {
-        const isHemmedIn = passed.some((other) => other.row === box.row && direction * (other.x - box.x) > 0);
-        const [x, y] = isHemmedIn
+        const isDetour = isHemmedIn(box, direction);
+        const [x, y] = isDetour
           ? [box.x + direction * GAP, box.y + (gap * ROW) / 2]
           : [side(box, direction), box.y + gap * 5];
         /** @type {Point[]} */
@@ -104,7 +111,7 @@ function route(boxes, links) {
           [x, y],
           [direction * reach, y],
         ];
-        return isHemmedIn ? [[x, box.y + (gap * HEIGHT) / 2], ...across] : across;
+        return isDetour ? [[x, box.y + (gap * HEIGHT) / 2], ...across] : across;
       };
       return { ...link, points: [...toLane(from, 1), ...toLane(to, -1).reverse()] };
     });

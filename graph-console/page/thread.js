@@ -84,9 +84,10 @@ export function threadView(graph, id, signal) {
     state.hidden = progress.hidden = !shown;
     const about = latest && [latest.status, latest.next, latest.step, latest.active, latest.meters];
     update(status, about, () => latest && statusLine(latest));
+    // A button that is replaced at each step of a run could not be clicked.
     update(
       actions,
-      shown && [shown.status, shown.active, shown.step],
+      shown && [shown.status, (shown.status === "running" && shown.active) || shown.step],
       () => shown && threadActions(review, shown),
     );
     const remarked = shown && [shown.summary, shown.error, shown.limit_hit, shown.deadline];

@@ -67,6 +67,7 @@ interface Activity {
 interface Shape {
   nodes: { name: string; docs: string; pause: boolean; block: number | null; attributes: string[] }[];
   edges: { from: Endpoint; to: Endpoint; label: string }[];
+  blocks: { per_item: boolean }[];
 }
 
 interface Field {

@@ -16,10 +16,10 @@ async function openDraft({ server, open, sees }) {
 scenario("a draft is rejected, edited and approved", async (user) => {
   const { page, server, button, box, sees, isAt } = user;
   await openDraft(user);
-  await box("What should change?").fill(" Shorter.");
+  await box("What to change?").fill(" Shorter.");
   await button("Reject").click();
   await sees("On sled. Shorter.", ".prose p");
-  assert.equal(await box("What should change?").inputValue(), "");
+  assert.equal(await box("What to change?").inputValue(), "");
 
   await button("Edit draft").click();
   await box("Edit draft").fill("# Mine\n\nIn *my* words.");
@@ -35,7 +35,7 @@ scenario("a draft is rejected, edited and approved", async (user) => {
 scenario("a change from elsewhere is announced, and what was typed stays", async (user) => {
   const { page, server, button, box, sees } = user;
   await openDraft(user);
-  await box("What should change?").fill("my feedback");
+  await box("What to change?").fill("my feedback");
   await server.change("t", "edit", { set: { draft: "Theirs." } });
   await sees("You are reading step 3.");
   await sees("On sled.", ".prose p");
@@ -49,7 +49,7 @@ scenario("a change from elsewhere is announced, and what was typed stays", async
   await page.getByText("What changed").click();
   await sees("Theirs.", ".difference");
   assert.equal(await box("Edit draft").inputValue(), "Mine.");
-  assert.equal(await box("What should change?").inputValue(), "my feedback");
+  assert.equal(await box("What to change?").inputValue(), "my feedback");
   await user.photograph("overtaken");
 
   await server.call("api/threads/t", undefined, "DELETE");
@@ -67,7 +67,7 @@ scenario("a decision that crosses a change on its way is refused", async (user) 
   });
   await button("Edit topic").click();
   await box("Edit topic").fill("my topic");
-  await box("What should change?").fill("my feedback");
+  await box("What to change?").fill("my feedback");
   for (const [step, name] of [
     [3, "Approve with edits"],
     [4, "Reject"],
@@ -79,7 +79,7 @@ scenario("a decision that crosses a change on its way is refused", async (user) 
     await button("Show the latest").click();
   }
   assert.equal(await box("Edit topic").inputValue(), "my topic");
-  assert.equal(await box("What should change?").inputValue(), "my feedback");
+  assert.equal(await box("What to change?").inputValue(), "my feedback");
   assert.equal((await server.thread("t")).status, "paused");
 });
 
@@ -111,10 +111,10 @@ scenario("text that the browser cannot store lasts as long as the tab", async (u
     };
   });
   await openDraft(user);
-  await box("What should change?").pressSequentially("kept");
+  await box("What to change?").pressSequentially("kept");
   await open();
   await page.locator(".row").click();
-  assert.equal(await box("What should change?").inputValue(), "kept");
+  assert.equal(await box("What to change?").inputValue(), "kept");
   const [warning] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
   assert.equal(warning.type(), "beforeunload");
   await warning.dismiss();
@@ -135,7 +135,7 @@ scenario("the second half of a double click decides nothing", async (user) => {
   await button("Approve").hover();
   await page.mouse.down({ clickCount: 2 });
   await page.mouse.up({ clickCount: 2 });
-  await box("What should change?").fill(" Again.");
+  await box("What to change?").fill(" Again.");
   await button("Reject").click();
   await sees("On sled. Again.", ".prose p");
   assert.equal((await server.thread("t")).state.approved, false);
@@ -228,7 +228,7 @@ scenario("what was typed outlasts the server and its token", async (user) => {
   const { page, server, button, box, sees } = user;
   await openDraft(user);
   assert.ok(!page.url().includes(server.token));
-  await box("What should change?").fill(" Patiently.");
+  await box("What to change?").fill(" Patiently.");
   await server.kill();
   await button("Reject").click();
   await sees("The server cannot be reached.", ".decision");
