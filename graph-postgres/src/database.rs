@@ -98,14 +98,14 @@ impl Database {
         let client = self.pool.get().await?;
         let query = async { client.query(&client.prepare_cached(sql).await?, values).await };
         let outcome = timeout(limit, query).await;
-        settle(client, outcome.ok())
+        self.settle(client, outcome.ok())
     }
 
     /// Runs several statements once, as one message and one transaction.
     pub(crate) async fn try_script(&self, sql: &str) -> Result<(), Failure> {
         let client = self.pool.get().await?;
         let outcome = timeout(PATIENCE, client.batch_execute(sql)).await;
-        settle(client, outcome.ok())
+        self.settle(client, outcome.ok())
     }
 
     pub(crate) fn error(&self, failure: Failure) -> StoreError {
@@ -120,15 +120,21 @@ impl Database {
         };
         StoreError::Backend(format!("cannot use PostgreSQL at {}: {cause}", self.name).into())
     }
-}
 
-/// Closes a connection that failed: it may be stuck, or lead to a server that is now a standby.
-fn settle<T>(
-    client: Client,
-    reply: Option<Result<T, tokio_postgres::Error>>,
-) -> Result<T, Failure> {
-    let outcome = reply.ok_or(Failure::NoReply).and_then(|reply| reply.map_err(Failure::Postgres));
-    outcome.inspect_err(|_| drop(Client::take(client)))
+    /// Closes a connection that failed: it may be stuck, or lead to a server that is now a standby.
+    fn settle<T>(
+        &self,
+        client: Client,
+        reply: Option<Result<T, tokio_postgres::Error>>,
+    ) -> Result<T, Failure> {
+        if reply.is_none() {
+            // A firewall or a failover silences the idle ones too, and each would cost a wait.
+            drop(self.pool.retain(|_, _| false));
+        }
+        let outcome =
+            reply.ok_or(Failure::NoReply).and_then(|reply| reply.map_err(Failure::Postgres));
+        outcome.inspect_err(|_| drop(Client::take(client)))
+    }
 }
 
 impl Failure {

@@ -75,15 +75,22 @@ impl Settings {
     }
 }
 
-/// Refuses a URL in which part of a password could be taken for a host, and so be shown.
+/// Refuses a URL in which part of a password could be taken for a name, and so be shown.
 fn check_shape(url: &str) -> Result<(), &'static str> {
     let rest = url.strip_prefix("postgres://").or(url.strip_prefix("postgresql://"));
-    match rest.ok_or("it must start with postgres:// or postgresql://")?.rsplit_once('@') {
-        Some((login, _)) if login.contains(['@', '/', '?']) => {
-            Err("in a user name, password or option, write @ as %40, / as %2F and ? as %3F")
-        }
-        _ => Ok(()),
+    let rest = rest.ok_or("it must start with postgres:// or postgresql://")?;
+    let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+    if login.contains(['@', '/', '?']) {
+        return Err("in a user name, password or option, write @ as %40, / as %2F and ? as %3F");
     }
+    let (address, query) = place.split_once('?').unwrap_or((place, ""));
+    let options = query.split('&').filter_map(|pair| pair.split_once('='));
+    let mut names = options.filter(|(key, _)| *key != "password").map(|(_, value)| value);
+    let is_mixed = |name: &str| name.to_ascii_lowercase().contains("password=");
+    if is_mixed(address) || names.any(is_mixed) {
+        return Err("its options begin with ?, and have & between them");
+    }
+    Ok(())
 }
 
 /// libpq's variable for an option, such as `PGSSLMODE`.
