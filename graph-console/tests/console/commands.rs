@@ -276,3 +276,21 @@ fn a_sleeping_thread_is_left_or_waited_for() {
     assert!(left["status"] == "sleeping" && left["deadline"].is_string(), "{left}");
     assert_eq!(cli.json(&["run", "x", "--set", "nap_ms=300", "--wait"])["status"], "paused");
 }
+
+#[test]
+fn bash_completes_commands_and_the_programs_own_flags() {
+    let script = desk().text(&["completions", "bash"]);
+    let complete = |words: &str| {
+        let ask = format!(
+            "{script}\nCOMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _desk desk \"${{COMP_WORDS[COMP_CWORD]}}\" \"${{COMP_WORDS[COMP_CWORD - 1]}}\"
+            echo \"${{COMPREPLY[@]}}\""
+        );
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, ask).unwrap();
+        let output = std::process::Command::new("bash").arg(file.path()).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(complete("desk appr"), "approve\n");
+    assert_eq!(complete("desk run --ton"), "--tone\n");
+}

@@ -1,11 +1,14 @@
 //! The routes, and what they refuse.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+};
 
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Server, create, desk, ids, logged, send, wait_for};
+use crate::support::{Process, Server, create, desk, ids, logged, send, wait_for};
 
 #[tokio::test]
 async fn a_thread_is_started_reviewed_and_published() {
@@ -216,4 +219,39 @@ async fn threads_move_between_servers_that_both_keep_time() {
     let (status, count) = send(target.request(Method::POST, "import").body(export)).await;
     assert_eq!((status, &count["threads"]), (200, &json!(1)), "{count}");
     assert_eq!(target.post("threads/f/approve?wait=true", json!({})).await.1["status"], "done");
+}
+
+#[test]
+fn by_default_it_listens_on_loopback_and_each_link_has_a_new_token() {
+    let link = || {
+        let cli = desk();
+        let mut server = Process::start(cli.command(&["serve", "--port", "0"]));
+        let line = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next();
+        let line = line.unwrap().unwrap();
+        assert!(line.starts_with("desk is serving at http://127.0.0.1:"), "{line}");
+        line.split_once("/#token=").unwrap().1.to_owned()
+    };
+    let (first, second) = (link(), link());
+    assert!(first.len() == 48 && first != second, "{first} {second}");
+}
+
+#[tokio::test]
+async fn a_thread_is_edited_pruned_and_restarted() {
+    let cli = desk();
+    let server = Server::start(&cli, &[]);
+    server.post("threads/t/invoke?wait=true", json!({})).await;
+    let (status, edited) = server.post("threads/t/edit", json!({ "set": { "draft": "x" } })).await;
+    assert_eq!((status, &edited["state"]["draft"]), (200, &json!("x")));
+    assert_eq!(server.get("threads/t?step=3").await["state"]["draft"], "On .");
+    assert_eq!(server.post("threads/t/prune", json!({ "keep": 1 })).await.1["pruned"], 3);
+
+    let chores =
+        async |verb| server.post(&format!("/chores/api/threads/c/{verb}"), json!({})).await;
+    let asked = chores("invoke?wait=true").await.1;
+    let restarted = chores("restart-step").await.1;
+    assert_eq!(
+        (&asked["questions"][0]["key"], &restarted["questions"]),
+        (&json!("result"), &json!([]))
+    );
+    assert_eq!(chores("recover?wait=true").await.1["questions"][0]["key"], "result");
 }
