@@ -3,10 +3,20 @@
 mod contest;
 mod graphs;
 mod operations;
+mod server;
 
-const USAGE: &str = "usage: graph-benchmarks [engine | operations | compile-time | server]";
+use std::process::ExitCode;
 
-fn main() -> anyhow::Result<()> {
+const USAGE: &str = "usage: graph-benchmarks [engine | operations | compile-time | server [SIZE]]";
+
+fn main() -> anyhow::Result<ExitCode> {
+    if std::env::var_os(server::program::VARIABLE).is_some() {
+        return Ok(server::program::main());
+    }
+    measure().map(|()| ExitCode::SUCCESS)
+}
+
+fn measure() -> anyhow::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["engine"] => contest::run(None),
@@ -14,6 +24,8 @@ fn main() -> anyhow::Result<()> {
             contest::run(Some(contest::Peers { rust, python, chart }))
         }
         ["trial", contender, workload, store] => contest::trial(contender, workload, store),
+        ["server"] => server::run(server::FULL_SIZE),
+        ["server", size] => server::run(size.parse()?),
         ["operations"] => operations::run(),
         _ => anyhow::bail!(USAGE),
     }

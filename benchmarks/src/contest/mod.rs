@@ -10,7 +10,7 @@ mod trial;
 use std::process::{Command, Stdio};
 
 use anyhow::ensure;
-pub(crate) use trial::{SIZE, kib, peak_mib};
+pub(crate) use trial::{SIZE, kib, peak_mib, peak_mib_of};
 use trial::{Sample, median};
 
 /// Contenders take turns, so that a slow moment of the machine falls on all of them.

@@ -48,7 +48,11 @@ pub(crate) fn median(mut samples: Vec<Sample>) -> Sample {
 }
 
 pub(crate) fn peak_mib() -> anyhow::Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
+    peak_mib_of(std::process::id())
+}
+
+pub(crate) fn peak_mib_of(process: u32) -> anyhow::Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
     let kib = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
     Ok(kib.unwrap_or_default().parse::<f64>()? / 1024.0)
 }
