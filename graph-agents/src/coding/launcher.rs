@@ -34,13 +34,7 @@ pub(super) fn resumable(turn: &Turn) -> Result<Option<&str>, AgentError> {
 
 /// The message for a failed turn. It goes into the history, and a provider may quote a key.
 pub(super) fn failure(name: &str, command: &Command, reason: &str) -> String {
-    let variables = command.environment();
-    let keys = variables.iter().filter_map(|(name, value)| {
-        let secret =
-            ["KEY", "TOKEN", "SECRET"].iter().any(|word| name.to_string_lossy().contains(word));
-        value.to_str().filter(|value| secret && value.len() >= 8)
-    });
-    keys.fold(format!("{name} failed: {reason}"), |message, key| message.replace(key, "[key]"))
+    format!("{name} failed: {}", command.mask_keys(reason))
 }
 
 /// How a program ended that printed no result. Its events are of no use to a reader.

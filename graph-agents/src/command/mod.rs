@@ -151,6 +151,18 @@ impl Command {
         self.execute(Some(&mut on_line)).await.map_err(|source| self.io_error(source))
     }
 
+    /// `text` without the values of the program's variables that look like keys.
+    #[cfg(any(feature = "coding", feature = "git"))]
+    pub(crate) fn mask_keys(&self, text: &str) -> String {
+        let variables = self.environment();
+        let keys = variables.iter().filter_map(|(name, value)| {
+            let name = name.to_string_lossy();
+            let secret = ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|it| name.contains(it));
+            value.to_str().filter(|value| secret && value.len() >= 8)
+        });
+        keys.fold(text.to_owned(), |text, key| text.replace(key, "[key]"))
+    }
+
     /// The variables that the program would get.
     pub(crate) fn environment(&self) -> BTreeMap<OsString, OsString> {
         let mut variables: BTreeMap<_, _> =

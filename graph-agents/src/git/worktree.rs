@@ -108,14 +108,15 @@ impl Worktree {
     /// Runs a command, such as the tests, in the worktree, and then undoes what it did to the
     /// files that git does not ignore. So what gets committed is what was checked.
     ///
-    /// It is a [step](Context::step) under `key`.
+    /// It is a [step](Context::step) under `key`. Since the output is stored, keys from the
+    /// environment are masked in it.
     pub async fn check<D>(
         &self,
         cx: &Context<D>,
         key: &str,
         command: Command,
     ) -> NodeResult<Output> {
-        self.undoing(cx, key, async { Ok(within(&self.path, command).output().await?) }).await
+        Ok(self.measure(cx, key, command, |_| None::<()>).await?.0)
     }
 
     /// Like [`check`](Self::check), and gives the last value that `read_line` finds in standard output,
@@ -130,24 +131,6 @@ impl Worktree {
     where
         T: Serialize + serde::de::DeserializeOwned + Send,
     {
-        let run = async {
-            let mut last = None;
-            let on_line = |line: &str| last = read_line(line).or(last.take());
-            let output = within(&self.path, command).stream(on_line).await?;
-            Ok((output, last))
-        };
-        self.undoing(cx, key, run).await
-    }
-
-    async fn undoing<D, T>(
-        &self,
-        cx: &Context<D>,
-        key: &str,
-        run: impl Future<Output = NodeResult<T>>,
-    ) -> NodeResult<T>
-    where
-        T: Serialize + serde::de::DeserializeOwned,
-    {
         let snapshot = async {
             self.stage().await?;
             read(self.git(&["write-tree"])).await
@@ -156,16 +139,21 @@ impl Worktree {
         let run = async {
             // A run that was killed had no time to tidy up.
             self.restore(&["read-tree", "--reset", "-u", &files]).await?;
-            let value = run.await;
+            let (command, mut last) = (within(&self.path, command), None);
+            let output = command.stream(|line| last = read_line(line).or(last.take())).await;
             self.restore(&["read-tree", "--reset", "-u", &files]).await?;
-            value
+
+            let mut output = output?;
+            output.stdout = command.mask_keys(&output.stdout);
+            output.stderr = command.mask_keys(&output.stderr);
+            Ok((output, last))
         };
         cx.step(key, run).await
     }
 
     /// Commits every change, if there is any, and gives the commit that the branch is at.
     ///
-    /// The repository's hooks run. If git knows no author, the author is "Coding agent".
+    /// No hook runs. If git knows no author, the author is "Coding agent".
     pub async fn commit(&self, message: &str) -> NodeResult<String> {
         if !self.changed_files("HEAD").await?.is_empty() {
             let identity: &[&str] = match ask(self.git(&["var", "GIT_COMMITTER_IDENT"])).await? {
@@ -240,8 +228,10 @@ impl Worktree {
         Ok(())
     }
 
+    /// A hook may be one of the worktree's files, or run one. Whoever may only edit them, as a
+    /// sandboxed agent may, could then run code.
     fn git(&self, args: &[&str]) -> Command {
-        git(&self.path, args)
+        git(&self.path, &["-c", "core.hooksPath=/dev/null"]).args(args)
     }
 
     fn compare(&self, options: &[&str], commit: &str) -> Command {

@@ -83,6 +83,29 @@ async fn a_check_sees_the_edits_and_leaves_no_trace() {
     assert_eq!(sh(&worktree.path, "ls; cat *.txt").await, "a.txt\nb.txt\ncache\nedited\nadded");
 }
 
+#[tokio::test]
+async fn a_key_that_a_check_prints_is_masked() {
+    let (_folder, repository) = busy_repository().await;
+    let chatty =
+        Command::shell("echo $MY_TOKEN; echo $MY_TOKEN >&2").env("MY_TOKEN", "dummy-value");
+    let worktree = create(&repository).await;
+    let output = worktree.check(&Context::test(()), "test", chatty).await.unwrap();
+    assert_eq!(output.report(), "exited with code 0\n[key]\n[key]");
+}
+
+#[tokio::test]
+async fn an_edited_hook_is_not_run() {
+    let (_folder, repository) = busy_repository().await;
+    let worktree = create(&repository).await;
+    let hooks = r"git config core.hooksPath hooks; mkdir hooks
+        for hook in pre-commit post-commit post-index-change reference-transaction; do
+            printf '#!/bin/sh\ntouch cache' > hooks/$hook; chmod +x hooks/$hook
+        done";
+    sh(&worktree.path, hooks).await;
+    worktree.commit("Add hooks").await.unwrap();
+    assert_eq!(sh(&worktree.path, "ls").await, "a.txt\nhooks");
+}
+
 #[state]
 struct Setup {
     repository: PathBuf,
