@@ -1,11 +1,14 @@
 //! What several of the examples share.
 
+mod workshop;
+
 use std::sync::Arc;
 
 use graph_agents::{
     model::{Llm, ModelArgs},
     search::{Search, SearchArgs},
 };
+pub use workshop::{TestCommand, Workshop, WorkshopOptions};
 
 /// A clap value parser for the text that a run is about.
 pub fn not_blank(text: &str) -> Result<String, &'static str> {
