@@ -12,7 +12,7 @@ use crate::support::{extend, files, noise, read_all, records, rounds};
 
 const LEN: usize = 4000;
 
-fn copy(from: &Path) -> TempDir {
+pub(crate) fn copy(from: &Path) -> TempDir {
     let to = tempfile::tempdir().unwrap();
     for file in files(from) {
         fs::create_dir_all(to.path().join(&file).parent().unwrap()).unwrap();
@@ -29,7 +29,7 @@ async fn crashed_and_closed(count: u64) -> (TempDir, TempDir) {
     (copy(folder.path()), folder)
 }
 
-fn edit(folder: &Path, file: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
+pub(crate) fn edit(folder: &Path, file: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
     let mut bytes = fs::read(folder.join(&file)).unwrap();
     change(&mut bytes);
     fs::write(folder.join(file), bytes).unwrap();

@@ -1,5 +1,6 @@
 //! The memory and sled stores.
 
+mod catalog;
 mod conformance;
 mod damage;
 #[cfg(target_os = "linux")]

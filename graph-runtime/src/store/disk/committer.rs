@@ -49,7 +49,7 @@ impl Committer {
         let map = Arc::new(Map::open(folder.data(), &journal, changes)?);
         journal.set_audited()?;
         let sessions = journal.sessions();
-        let worker = Worker { map: Arc::clone(&map), journal, _folder: folder };
+        let worker = Worker { map: Arc::clone(&map), journal, folder };
         let (queue, waiting) = mpsc::channel(QUEUE_LEN);
         let thread =
             std::thread::Builder::new().name("graph-store".into()).spawn(|| worker.run(waiting))?;
@@ -75,7 +75,7 @@ impl Drop for Committer {
 struct Worker {
     map: Arc<Map>,
     journal: Journal,
-    _folder: Folder,
+    folder: Folder,
 }
 
 impl Worker {
@@ -134,7 +134,12 @@ impl Worker {
     fn close(&mut self) -> Outcome<()> {
         // What moves to sled only now is trusted, so a short command never pays for an audit.
         let trusted = self.journal.is_audited();
+        let catalog = self.map.next_catalog(self.journal.salt());
         let emptied = if self.journal.is_empty() { Ok(()) } else { self.empty_journal() };
+        if let (Some(catalog), Ok(())) = (catalog, &emptied) {
+            // The store works without it.
+            let _ = catalog.write(self.folder.data(), self.journal.salt());
+        }
         let trimmed = self.journal.trim();
         emptied.and(trimmed).and(self.map.close())?;
         if !self.journal.is_audited() {

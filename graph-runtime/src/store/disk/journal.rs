@@ -102,6 +102,11 @@ impl Journal {
         self.header.generation
     }
 
+    /// Tells this generation from every other, of any store.
+    pub(super) fn salt(&self) -> u64 {
+        self.header.salt
+    }
+
     pub(super) fn sessions(&self) -> u64 {
         self.header.sessions
     }

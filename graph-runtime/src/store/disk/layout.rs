@@ -31,6 +31,9 @@ const VALUE: u8 = b'v';
 /// A head says which records there must be, so they need no audit.
 const RECORD: u8 = UNAUDITED;
 
+/// The keys that a listing reads begin with these bytes.
+pub(super) const LISTED: Range<u8> = DUE..STATUS + 1;
+
 /// A longer shared key is cut here and ends in its hash. The rest goes with the value.
 const VALUE_KEY_BYTES: usize = 500;
 

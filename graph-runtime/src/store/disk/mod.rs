@@ -2,7 +2,9 @@
 //!
 //! A write goes to the `committer`, which turns it into changes of keys (`layout`), syncs them to
 //! the `journal` and shows them to readers (`map`). A full journal is moved into sled (`tree`).
+//! A large store starts sled only when it is asked for more than its `catalog` holds.
 
+mod catalog;
 mod committer;
 mod fault;
 mod folder;
@@ -24,7 +26,7 @@ use self::{
     committer::Committer,
     fault::{Fault, Outcome},
     layout::Write,
-    map::View,
+    map::{Map, View},
 };
 use super::{
     Claim, ClaimMode, Claims, Filter, Head, Records, Store, StoreError, StoreResult, ThreadInfo,
@@ -80,14 +82,21 @@ impl SledStore {
         &self.0.path
     }
 
-    /// Runs `read` where it may wait for the disk.
     async fn view<T: Send + 'static>(
         &self,
         read: impl FnOnce(&View<'_>) -> Outcome<T> + Send + 'static,
     ) -> StoreResult<T> {
+        self.blocking(|map| map.view(read)).await
+    }
+
+    /// Runs `read` where it may wait for the disk.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Map) -> Outcome<T> + Send + 'static,
+    ) -> StoreResult<T> {
         let _turn = self.0.readers.acquire().await;
         let map = Arc::clone(&self.0.committer.map);
-        let outcome = tokio::task::spawn_blocking(move || map.view(read)).await;
+        let outcome = tokio::task::spawn_blocking(move || read(&map)).await;
         outcome.unwrap_or_else(|_| Err(Fault::closed())).map_err(|fault| fault.at(self.path()))
     }
 
@@ -140,12 +149,12 @@ impl Store for SledStore {
         limit: usize,
     ) -> StoreResult<Vec<ThreadInfo>> {
         let (claims, after) = (self.0.claims.clone(), after.map(str::to_owned));
-        self.view(move |view| {
+        let list = move |view: &View<'_>| {
             let headless = || Fault::damaged("a listed thread has no head");
             let ids = view.ids(filter, after.as_deref(), limit)?;
             ids.into_iter().map(|id| info(view, &claims, id)?.ok_or_else(headless)).collect()
-        })
-        .await
+        };
+        self.blocking(|map| map.view_of_listed(list)).await
     }
 
     async fn get(&self, key: &[u8]) -> StoreResult<Option<Vec<u8>>> {
