@@ -34,6 +34,15 @@ need_pip() {
     "$TOOLS/$1/bin/pip" install -q --disable-pip-version-check "${@:2}"
 }
 
+# lint_python FOLDER [MYPY OPTION...]
+lint_python() {
+    local bin=$TOOLS/python-lint/bin
+    need_pip python-lint 'mypy~=2.5.0' 'ruff~=0.17.8'
+    "$bin/ruff" check --no-cache --line-length 100 "$1"
+    "$bin/ruff" format --no-cache --line-length 100 --check "$1"
+    "$bin/mypy" --strict --cache-dir "$TOOLS/mypy-cache" "$@"
+}
+
 free_port() {
     python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }

@@ -1,5 +1,6 @@
 //! Measures the engine's own cost. `docs/performance.md` has the method and the figures.
 
+mod compile_time;
 mod contest;
 mod graphs;
 mod operations;
@@ -27,6 +28,7 @@ fn measure() -> anyhow::Result<()> {
         ["server"] => server::run(server::FULL_SIZE),
         ["server", size] => server::run(size.parse()?),
         ["operations"] => operations::run(),
+        ["compile-time"] => compile_time::run(),
         _ => anyhow::bail!(USAGE),
     }
 }

@@ -53,8 +53,7 @@ pub(super) fn resolve<'a>(graph: &'a Graph, errors: &mut Errors) -> Option<Resol
     let mut lowering = Lowering { resolved: &mut resolved, errors, sound: true };
     lowering.resolved.model.nodes = graph.nodes.iter().map(|node| lowering.node(node)).collect();
     graph.statements.iter().for_each(|statement| lowering.statement(statement));
-    let is_whole = graph.unparsed.is_empty() && !graph.lacks_attributes;
-    (lowering.sound && distinct && is_whole).then_some(resolved)
+    (lowering.sound && distinct && !graph.lacks_edges).then_some(resolved)
 }
 
 /// The place that each name stands for, and whether all nodes are distinct.

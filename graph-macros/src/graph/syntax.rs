@@ -23,8 +23,8 @@ pub(super) struct Graph {
     pub unparsed: Vec<TokenStream>,
     /// Whether a mistake may have cost us a node's name.
     pub lacks_nodes: bool,
-    /// Whether a mistake may have cost us an attribute that the proofs read.
-    pub lacks_attributes: bool,
+    /// Whether a mistake may have cost us an edge, or an attribute that the proofs read.
+    pub lacks_edges: bool,
 }
 
 pub(super) struct Parameter {

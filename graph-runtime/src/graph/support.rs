@@ -48,6 +48,11 @@ pub fn decode<T: DeserializeOwned>(item: &[u8]) -> Decoded<T> {
     codec::decode(item)
 }
 
+/// The node's index. `START` gets one that no node has.
+pub fn number(node: Option<impl Graph>) -> usize {
+    node.map_or(usize::MAX, Graph::index)
+}
+
 /// The positions of the lanes that run.
 pub fn chosen(runs: &[bool]) -> Vec<usize> {
     (0..runs.len()).filter(|&lane| runs[lane]).collect()

@@ -4,27 +4,26 @@
 use std::collections::HashSet;
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use quote::quote;
 
 use super::{routes, with_header};
 use crate::graph::syntax::{Chain, END, Function, Graph, START, Step, plain};
 
-/// A graph that is not `compiled` has no code that holds its expressions, so they are added here.
-pub(super) fn code(graph: &Graph, compiled: bool) -> TokenStream {
+/// To complete a word, rust-analyzer expands the macro with and without it and matches the results
+/// by offset. So the expressions come first, and read the same whether the graph is right or not.
+pub(super) fn code(graph: &Graph) -> TokenStream {
     let mentions = mentions(graph);
-    let expressions = (!compiled).then(|| {
-        let whole = graph.statements.iter().map(expressions);
-        let partial = graph.unparsed.iter().cloned().map(half_typed);
-        with_header(graph, &quote!({ #(#whole;)* #(#partial)* }))
-    });
+    let whole = graph.statements.iter().map(expressions);
+    let partial = graph.unparsed.iter().cloned().map(half_typed);
+    let expressions = with_header(graph, &quote!({ #(#whole)* #(#partial)* }));
     quote! {
         #[allow(unexpected_cfgs)]
         const _: () = {
             #[cfg(rust_analyzer)]
             #[allow(warnings)]
             fn __for_editors(__state: &__State, __deps: &__Deps) {
+                { #expressions }
                 { #mentions }
-                #expressions
             }
         };
     }
@@ -78,22 +77,23 @@ fn expressions(chain: &Chain) -> TokenStream {
 
 /// What follows each `if`, `match` and `in` of a statement that does not parse.
 fn half_typed(statement: TokenStream) -> TokenStream {
-    let is_punct = |token: &TokenTree, wanted| matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted);
-    let ends_head = |token: &TokenTree| {
-        is_punct(token, ';')
-            || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+    let ends_head = |token: &TokenTree| match token {
+        TokenTree::Punct(punct) => punct.as_char() == ';',
+        TokenTree::Group(group) => group.delimiter() == Delimiter::Brace,
+        _ => false,
     };
     let (mut tokens, mut output) = (statement.into_iter().peekable(), TokenStream::new());
     while let Some(token) = tokens.next() {
         match token {
             TokenTree::Group(group) => output.extend(half_typed(group.stream())),
             TokenTree::Ident(word) if word == "if" || word == "match" || word == "in" => {
-                let head: Vec<_> =
-                    std::iter::from_fn(|| tokens.next_if(|t| !ends_head(t))).collect();
-                let dot = head.last().filter(|last| is_punct(last, '.'));
-                let field = dot.map(|dot| quote_spanned!(dot.span()=> unfinished));
-                if let Ok(expr) = syn::parse2::<syn::Expr>(quote!(#(#head)* #field)) {
-                    output.extend(quote!(let _ = #expr;));
+                let head = std::iter::from_fn(|| tokens.next_if(|token| !ends_head(token)));
+                if let Ok(expr) = syn::parse2::<syn::Expr>(head.collect()) {
+                    output.extend(if word == "if" {
+                        quote!(if #expr {})
+                    } else {
+                        quote!(let _ = #expr;)
+                    });
                 }
             }
             _ => {}

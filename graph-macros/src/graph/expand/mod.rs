@@ -23,7 +23,7 @@ pub(super) fn graph(graph: &Graph, resolved: Option<&Resolved>) -> TokenStream {
     let Graph { runtime, name, .. } = graph;
     let declaration = surface::declaration(graph);
     let inherent = surface::inherent_methods(graph);
-    let for_editors = editor::code(graph, resolved.is_some());
+    let for_editors = editor::code(graph);
     let state = &graph.state.ty;
     let deps = graph.deps.as_ref().map_or(quote!(()), |deps| {
         let ty = &deps.ty;

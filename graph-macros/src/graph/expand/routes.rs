@@ -12,12 +12,16 @@ use crate::graph::{
 };
 
 pub(super) fn route(resolved: &Resolved) -> TokenStream {
-    let arms = resolved.arrows.iter().map(|arrow| {
-        let sources = arrow.from.iter().flat_map(|&place| patterns(resolved, place));
+    let (mut arms, mut entry) = (Vec::new(), None);
+    for arrow in &resolved.arrows {
         let route = step(resolved, arrow.to);
-        quote!(#(#sources)|* => #route)
-    });
-    let route = with_header(resolved.graph, &quote!(match __from { #(#arms,)* }));
+        match arrow.from.iter().flat_map(|&place| nodes_at(resolved, place)).collect::<Vec<_>>() {
+            none if none.is_empty() => entry = Some(route),
+            sources => arms.push(quote!(#(#sources)|* => #route)),
+        }
+    }
+    let route = quote!(match __rt::number(__from) { #(#arms,)* _ => #entry });
+    let route = with_header(resolved.graph, &route);
     // These come before the header's names, which would hide a stage that is called the same.
     let pipelines = resolved.model.blocks.iter().filter(|block| block.per_item).map(|block| {
         let stages = &block.lanes[0].nodes;
@@ -31,16 +35,12 @@ fn item_kind(first_stage: usize) -> Ident {
     format_ident!("__item_of_{first_stage}")
 }
 
-/// The values of `from` that stand for `place`.
-fn patterns(resolved: &Resolved, place: Place) -> Vec<TokenStream> {
-    let some = |&node: &usize| {
-        let variant = variant(&resolved.graph.nodes[node]);
-        quote!(__rt::Option::Some(#variant))
-    };
+/// The node at `place`, or all those of its block. `START` has none.
+fn nodes_at(resolved: &Resolved, place: Place) -> Vec<usize> {
     match (place, resolved.model.block_at(place)) {
-        (_, Some(block)) => block.lanes.iter().flat_map(|lane| &lane.nodes).map(some).collect(),
-        (Place::Node(node), None) => vec![some(&node)],
-        _ => vec![quote!(__rt::Option::None)],
+        (_, Some(block)) => block.lanes.iter().flat_map(|lane| lane.nodes.clone()).collect(),
+        (Place::Node(node), None) => vec![node],
+        _ => Vec::new(),
     }
 }
 

@@ -64,6 +64,7 @@ pub(super) fn inherent_methods(graph: &Graph) -> TokenStream {
         None => (quote!(__state: &#state), quote!(__state, &())),
     };
     quote! {
+        #[allow(dead_code)]
         impl #name {
             /// The graph as a Mermaid flowchart.
             #[must_use]

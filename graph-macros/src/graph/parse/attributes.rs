@@ -75,7 +75,7 @@ pub(super) fn of_enum(graph: &mut Graph, errors: &mut Errors) {
             name if example(name).is_some() => {
                 let message = format!("`{name}` belongs on a node, not on the graph");
                 errors.add(&attr, message, "move it to each node that it is meant for");
-                graph.lacks_attributes |= !UNPROVED.contains(&name);
+                graph.lacks_edges |= !UNPROVED.contains(&name);
             }
             _ => graph.attrs.push(attr),
         }

@@ -22,13 +22,18 @@ const FOR: &str = "write `for item in &state.list { stage -> next_stage }`";
 const BRANCHES: &str = "write `[one -> more, other, if condition { third }]`";
 
 pub(super) fn parse(statements: TokenStream, graph: &mut Graph, errors: &mut Errors) {
+    let parse =
+        |piece: &TokenStream| (|input: ParseStream| statement(input, piece)).parse2(piece.clone());
     for piece in tokens::split(statements, |punct| punct == ';') {
-        match (|input: ParseStream| statement(input, &piece)).parse2(piece.clone()) {
+        let chain = parse(&piece).or_else(|error| {
+            errors.push(tokens::with_help(error, EDGE));
+            graph.lacks_edges = true;
+            let finished = tokens::finish_paths(piece);
+            parse(&finished).map_err(|_| finished)
+        });
+        match chain {
             Ok(chain) => graph.statements.push(chain),
-            Err(error) => {
-                errors.push(tokens::with_help(error, EDGE));
-                graph.unparsed.push(piece);
-            }
+            Err(tokens) => graph.unparsed.push(tokens),
         }
     }
 }

@@ -84,7 +84,7 @@ fn header(input: ParseStream) -> syn::Result<(Graph, Group, TokenStream)> {
         statements: Vec::new(),
         unparsed: Vec::new(),
         lacks_nodes: false,
-        lacks_attributes: false,
+        lacks_edges: false,
     };
     Ok((graph, nodes, input.parse()?))
 }

@@ -51,7 +51,7 @@ fn node(
         errors.add(&name, format!("`{name}` is a keyword"), help);
     }
     let (options, understood) = attributes::of_node(attrs, graph, errors);
-    graph.lacks_attributes |= !understood;
+    graph.lacks_edges |= !understood;
     // The variant is kept whatever follows, so that code which names it stays clean.
     let (function, outcome) = match function(input, &name) {
         Ok(function) => (function, Ok(())),

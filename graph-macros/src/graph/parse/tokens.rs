@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{
     Expr, LitStr, Token,
@@ -106,6 +106,38 @@ pub(super) fn split(
         )
         .map(|piece| piece.iter().cloned().collect())
         .collect()
+}
+
+/// Puts a name after each `.` and `::` that lacks one, so that an editor can complete it.
+pub(super) fn finish_paths(tokens: TokenStream) -> TokenStream {
+    let (mut output, mut operator) = (Vec::new(), String::new());
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let span = token.span();
+        output.push(match token {
+            TokenTree::Group(group) => {
+                let mut finished = Group::new(group.delimiter(), finish_paths(group.stream()));
+                finished.set_span(span);
+                finished.into()
+            }
+            other => other,
+        });
+        let Some(TokenTree::Punct(punct)) = output.last() else { continue };
+        operator.push(punct.as_char());
+        let is_joint = punct.spacing() == Spacing::Joint;
+        let goes_on = match tokens.peek() {
+            Some(TokenTree::Punct(next)) => ".:<".contains(next.as_char()),
+            Some(TokenTree::Group(_)) | None => false,
+            Some(_) => true,
+        };
+        if !goes_on && (operator == "." || operator == "::") {
+            output.push(Ident::new("unfinished", span).into());
+        }
+        if !is_joint {
+            operator.clear();
+        }
+    }
+    output.into_iter().collect()
 }
 
 /// Refuses a `return` or `?` that would leave `expr`.
