@@ -104,6 +104,7 @@ impl From<Error> for Failure {
             Error::UnknownStep(_) => Code::NotFound,
             Error::Busy(_) => Code::Busy,
             Error::ThreadExists(_)
+            | Error::ApprovalInUse(_)
             | Error::WrongGraph { .. }
             | Error::Unfinished(_)
             | Error::Changed(_)

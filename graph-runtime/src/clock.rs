@@ -8,10 +8,12 @@ use std::{
 /// The end of the year 9999: later deadlines mean "never", and would overflow databases' types.
 const LATEST_MS: u64 = 253_402_300_799_000;
 
+#[inline]
 pub(crate) fn now_ms() -> u64 {
     millis(SystemTime::now())
 }
 
+#[inline]
 pub(crate) fn millis(time: SystemTime) -> u64 {
     let time = time.duration_since(UNIX_EPOCH).unwrap_or_default();
     time.as_secs() * 1000 + u64::from(time.subsec_millis())

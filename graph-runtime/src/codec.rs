@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::Update;
+
 /// The largest update, item or stored value, in encoded bytes.
 pub(crate) const MAX_VALUE_BYTES: usize = 64 << 20;
 /// Shallow enough that decoding cannot overflow a task's stack.
@@ -65,4 +67,16 @@ where
 {
     encode_into(value, bytes)?;
     decode(bytes).map_err(|error| CodecError(format!("it cannot be read back: {error}")))
+}
+
+/// [`round_trip`] in place, without the reading when that could change nothing.
+#[inline]
+pub(crate) fn round_trip_update<U: Update>(
+    update: &mut U,
+    bytes: &mut Vec<u8>,
+) -> Result<(), CodecError> {
+    if update.is_exact() {
+        return encode_into(update, bytes);
+    }
+    round_trip(update, bytes).map(|read| *update = read)
 }

@@ -33,6 +33,8 @@ pub enum Error {
     Unfinished(Status),
     /// `resume` was called on a thread that is not at a `#[pause]`.
     NotPaused(Status),
+    /// An edit would send the thread back to this pause, and lose work that it has approved.
+    ApprovalInUse(&'static str),
     /// The thread has moved on from the step that the caller saw.
     Stale {
         /// The step that the caller saw.
@@ -130,6 +132,11 @@ impl fmt::Display for Error {
             Self::NotPaused(status) => {
                 write!(f, "the thread is {status}, not at a pause; {}", way_on(*status))
             }
+            Self::ApprovalInUse(pause) => write!(
+                f,
+                "part of what `{pause}` approved is done, and after an edit it would be done again; \
+                 `recover` to finish it, or `restart_step` to forget it and then `update`"
+            ),
             Self::Stale { seen, current } => {
                 write!(
                     f,
@@ -165,7 +172,8 @@ impl fmt::Display for Error {
             Self::Conflict { field, first, second } => write!(
                 f,
                 "{first} and {second} both replace `{field}`, so nothing was merged; \
-                 give the field a reducer or one writer, then `restart_step` and `recover`"
+                 give the field a reducer or one writer, \
+                 then `restart_step` and `recover` to run the whole block again"
             ),
             Self::Merge(error) => write!(f, "{error}; nothing was merged"),
             Self::Unstorable(reason) => write!(f, "cannot store {reason}"),

@@ -56,7 +56,7 @@ pub enum Event<G: Graph> {
         /// What it did, with any update as JSON.
         activity: Activity<Value>,
     },
-    /// The reader fell so far behind that this many emitted values were dropped.
+    /// The reader fell so far behind that this many events were dropped.
     Lagged(u64),
     /// The last event of a run that leaves the thread unfinished: at a pause, a question or a deadline.
     Paused(Snapshot<G>),

@@ -42,6 +42,7 @@ pub mod prelude {
         NodeResult, Question, Run, Runner, SledStore, Snapshot, State, Status, Step, StepKind,
         Store, Thread, Update,
     };
+    pub use futures_core::Stream;
     pub use graph_macros::state;
 }
 

@@ -20,6 +20,8 @@ enum Kind {
     Ordinary,
     Fatal,
     Timeout,
+    /// The store failed under a child's node.
+    Store,
 }
 
 impl NodeError {
@@ -43,7 +45,7 @@ impl NodeError {
             crate::Error::Node { node, item, error } => {
                 let node = crate::error::task_name(node, item);
                 Self {
-                    kind: error.kind,
+                    kind: if error.is_from_store() { Kind::Store } else { error.kind },
                     ..Self::msg(format_args!("in the child `{graph}`, node {node} failed: {error}"))
                 }
             }
@@ -59,6 +61,11 @@ impl NodeError {
     /// Whether the node ran past its `#[timeout]`.
     pub fn is_timeout(&self) -> bool {
         self.kind == Kind::Timeout
+    }
+
+    /// Whether the store failed under `memory()`, which is no reason to retry or fall back.
+    pub(crate) fn is_from_store(&self) -> bool {
+        self.kind == Kind::Store || matches!(self.downcast_ref(), Some(crate::Error::Store(_)))
     }
 
     /// The first error of type `E` among this one and its causes.
@@ -114,6 +121,7 @@ pub(crate) fn shorten(mut text: String) -> String {
 }
 
 /// Runs users' code, and turns a panic into its message.
+#[inline]
 pub(crate) fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(code)).map_err(|panic| {
         let text = panic

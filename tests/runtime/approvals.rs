@@ -116,3 +116,43 @@ async fn a_limit_with_no_else_fails_and_each_turn_counts_afresh() {
         assert_eq!(thread.recover().await.unwrap().state.log.len(), 2 * turn);
     }
 }
+
+graph! {
+    enum Beside(state: Log, probe: Probe) { #[pause] review, #[approved_by(review)] publish, b }
+    START -> review -> [publish, b] -> END;
+}
+
+#[tokio::test]
+async fn an_edit_that_would_repeat_approved_work_is_refused() {
+    let bench = Bench::new();
+    let thread = bench.thread::<Beside>();
+    bench.probe.plan("b", [Trouble::Fail]);
+    thread.invoke(Log::update()).await.unwrap();
+    refused(thread.resume().await, &["b broke"]);
+    refused(thread.update(entry("unseen")).await, &["`review`", "`recover`", "`restart_step`"]);
+
+    thread.restart_step().await.unwrap();
+    let edited = thread.update(entry("unseen")).await.unwrap();
+    assert_eq!((edited.status, edited.next), (Status::Paused, Some(Beside::Review)));
+    assert_eq!(bench.probe.count("publish"), 1);
+}
+
+graph! {
+    enum Chain(state: Log, probe: Probe) {
+        #[pause] legal = _,
+        #[pause] #[approved_by(legal)] review,
+        #[approved_by(review)] publish,
+    }
+    START -> legal -> review -> publish -> END;
+}
+
+#[tokio::test]
+async fn an_edit_goes_back_to_the_first_of_a_chain_of_approvals() {
+    let bench = Bench::new();
+    let thread = bench.thread::<Chain>();
+    bench.probe.plan("publish", [Trouble::Fail]);
+    thread.invoke(Log::update()).await.unwrap();
+    thread.resume().await.unwrap();
+    refused(thread.resume().await, &["publish broke"]);
+    assert_eq!(thread.update(entry("unseen")).await.unwrap().next, Some(Chain::Legal));
+}

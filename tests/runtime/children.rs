@@ -44,6 +44,7 @@ async fn a_childs_pause_is_a_question_each_time_it_arrives() {
     assert_eq!((first.key.as_str(), &first.prompt["state"]["log"]), ("review", &json!(["a"])));
     assert_eq!(thread().recover().await.unwrap().status, Status::Paused);
     refused(thread().answer(&first.id, json!({ "aproved": true })).await, &["aproved"]);
+    refused(thread().answer(&first.id, Log::update().count(200).count(200)).await, &["`count`"]);
 
     let second = thread().answer(&first.id, ()).await.unwrap().questions[0].clone();
     assert_ne!(first.id, second.id);

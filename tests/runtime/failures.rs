@@ -119,3 +119,28 @@ fn question_mark_takes_standard_and_anyhow_errors_with_their_causes() {
         "reading the port: invalid digit found in string"
     );
 }
+
+async fn forgetful(_: &Log, cx: &Cx) -> Wrote {
+    cx.deps().run("forgetful").await?;
+    Err(Error::Store(graph_runtime::store::StoreError::Missing).into())
+}
+
+async fn delegating(_: &Log, cx: &Cx) -> Wrote {
+    cx.call::<Forgetful>("child", cx.shared_deps(), Log::update().approved(true)).await?;
+    Ok(Log::update())
+}
+
+graph! {
+    enum Forgetful(state: Log, probe: Probe) {
+        #[retry(2)] #[fallback(excuse)] forgetful,
+        #[retry(2)] #[fallback(excuse)] delegating,
+    }
+    START -> if state.approved { forgetful } else { delegating } -> END;
+}
+
+#[tokio::test]
+async fn a_store_error_reaches_no_retry_or_fallback() {
+    let bench = Bench::new();
+    refused(bench.thread::<Forgetful>().invoke(Log::update()).await, &["the store failed"]);
+    assert_eq!(bench.probe.count("forgetful"), 1);
+}

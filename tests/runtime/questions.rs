@@ -1,7 +1,11 @@
 //! Waiting for people and for time.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    task::Poll,
+    time::{Duration, SystemTime},
+};
 
+use futures::StreamExt;
 use graph_runtime::prelude::*;
 use serde_json::json;
 
@@ -186,4 +190,73 @@ async fn a_sleeping_branch_wakes_while_a_sibling_still_works() {
     bench.probe.reached("b").await;
     bench.probe.release();
     assert_eq!(running.await.unwrap().unwrap().state.log, ["woke", "b", "a"]);
+}
+
+#[tokio::test]
+async fn a_question_from_before_a_restart_takes_no_answer() {
+    let bench = Bench::new();
+    let thread = || bench.thread::<Asking>();
+    let old = thread().invoke(Log::update()).await.unwrap().questions[0].clone();
+    thread().restart_step().await.unwrap();
+    thread().prune(0).await.unwrap();
+    let new = thread().recover().await.unwrap().questions[0].clone();
+    refused(thread().answer(&old.id, 1).await, &["not open"]);
+    assert_eq!(thread().answer(&new.id, 2).await.unwrap().state.log, ["2"]);
+}
+
+async fn one_by_one(_: &Log, cx: &Cx) -> Wrote {
+    let step = |number: u64| {
+        cx.step(number.to_string(), async move {
+            tokio::time::sleep(Duration::from_secs(number)).await;
+            Ok(number)
+        })
+    };
+    let mut results = futures::stream::iter(1..=4).map(step).buffered(3);
+    let mut answers = Vec::new();
+    while let Some(number) = results.next().await {
+        answers.push(cx.ask(format!("keep {}?", number?), ()).await?);
+    }
+    Ok(Log::update().log(answers))
+}
+
+graph! {
+    enum OneByOne(state: Log, probe: Probe) { one_by_one }
+    START -> one_by_one -> END;
+}
+
+#[tokio::test(start_paused = true)]
+async fn steps_that_a_node_has_set_aside_do_not_hold_its_question_back() {
+    let thread = Bench::new().thread::<OneByOne>();
+    let converse = async {
+        let mut latest = thread.invoke(Log::update()).await.unwrap();
+        while let Some(question) = latest.questions.first().cloned() {
+            latest = thread.answer(&question.id, &question.key).await.unwrap();
+        }
+        latest
+    };
+    let done = tokio::time::timeout(Duration::from_secs(3600), converse).await.unwrap();
+    assert_eq!(done.state.log, ["keep 1?", "keep 2?", "keep 3?", "keep 4?"]);
+}
+
+async fn restless(_: &Log, cx: &Cx) -> Wrote {
+    let spin = cx.step("spin", async {
+        for _ in 0..100 {
+            std::future::poll_fn(|task| Poll::Ready(task.waker().clone())).await.wake();
+            tokio::task::yield_now().await;
+        }
+        cx.deps().run("spun").await
+    });
+    tokio::try_join!(cx.ask::<String>("go?", ()), spin).map(|(answer, _)| entry(answer))
+}
+
+graph! {
+    enum Restless(state: Log, probe: Probe) { restless }
+    START -> restless -> END;
+}
+
+#[tokio::test]
+async fn a_step_that_is_always_ready_to_go_on_is_not_taken_for_one_set_aside() {
+    let bench = Bench::new();
+    let asked = bench.thread::<Restless>().invoke(Log::update()).await.unwrap();
+    assert_eq!((asked.status, bench.probe.count("spun")), (Status::Paused, 1));
 }

@@ -150,3 +150,21 @@ async fn an_unwatched_run_pays_nothing_for_emit() {
     let done = Bench::new().thread::<Unwatched>().invoke(Log::update()).await.unwrap();
     assert_eq!(done.state.log, ["quiet"]);
 }
+
+async fn timed_call(_: &Log, cx: &Cx) -> Wrote {
+    Ok(entry(cx.call::<Long>("child", cx.shared_deps(), Log::update()).await?.log.len()))
+}
+
+graph! {
+    enum Timed(state: Log, probe: Probe) { #[timeout(10s)] timed_call }
+    START -> timed_call -> END;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_reader_does_not_use_up_a_timeout() {
+    let thread = Bench::new().thread::<Timed>();
+    let mut events = thread.invoke(Log::update()).stream();
+    events.next().await.unwrap().unwrap();
+    tokio::time::sleep(std::time::Duration::from_secs(60)).await;
+    assert_eq!(thread.snapshot().await.unwrap().state.log, ["3000"]);
+}

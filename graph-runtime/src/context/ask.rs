@@ -66,7 +66,7 @@ impl<D> Context<D> {
     ) -> NodeResult<T> {
         let (visit, key) = (&self.visit, key.as_ref());
         visit.reserve(key)?;
-        visit.ask(visit.question(key, prompt)?).await
+        visit.ask(visit.question(key, prompt)?, |_| Ok(())).await
     }
 
     /// Like [`ask`](Self::ask), but gives `None` if there is no answer within `limit`.
@@ -81,7 +81,7 @@ impl<D> Context<D> {
         let (visit, key) = (&self.visit, key.as_ref());
         visit.reserve(key)?;
         let question = visit.question(key, prompt)?;
-        if let Some(answer) = visit.answer_to(&question).await? {
+        if let Some(answer) = visit.answer_to(&question, |_| Ok(())).await? {
             return Ok(Some(answer));
         }
         visit.wait_out(key, limit, Some(question)).await.map(|()| None)
@@ -105,7 +105,7 @@ impl Visit {
         };
         let prompt = serde_json::to_value(prompt).map_err(|error| unstorable(&error))?;
         Ok(Question {
-            id: digest(&format!("question/{}", self.path(key)))[..16].to_owned(),
+            id: digest(&format!("question/{}", self.fresh_path(key)))[..16].to_owned(),
             key: key.to_owned(),
             prompt: codec::round_trip(&prompt, &mut Vec::new())
                 .map_err(|error| unstorable(&error))?,
@@ -115,8 +115,13 @@ impl Visit {
         })
     }
 
-    pub(super) async fn ask<T: DeserializeOwned>(&self, question: Question) -> NodeResult<T> {
-        if let Some(answer) = self.answer_to(&question).await? {
+    /// An answer is refused unless it decodes and passes `check`.
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &self,
+        question: Question,
+        check: impl FnOnce(T) -> Result<(), String>,
+    ) -> NodeResult<T> {
+        if let Some(answer) = self.answer_to(&question, check).await? {
             return Ok(answer);
         }
         if self.link.root.rehearsal.is_some() {
@@ -129,7 +134,11 @@ impl Visit {
         unreachable!("a wait with no deadline never ends")
     }
 
-    async fn answer_to<T: DeserializeOwned>(&self, question: &Question) -> NodeResult<Option<T>> {
+    async fn answer_to<T: DeserializeOwned>(
+        &self,
+        question: &Question,
+        check: impl FnOnce(T) -> Result<(), String>,
+    ) -> NodeResult<Option<T>> {
         let Question { id, key, .. } = question;
         if let Some(rehearsal) = &self.link.root.rehearsal {
             let answer = lock(&rehearsal.answers).get(key).cloned();
@@ -140,8 +149,10 @@ impl Visit {
         let is_new = answers.take_offer(id);
         let json = || codec::decode::<Value>(bytes).map_err(NodeError::fatal);
         // Decoded twice, so that no `T` is held across an await and `T` need not be `Send`.
-        if let Some(reason) = serde_json::from_value::<T>(json()?).err() {
-            let refusal = Error::BadAnswer { key: key.clone(), reason: reason.to_string() };
+        let checked =
+            serde_json::from_value(json()?).map_err(|error| error.to_string()).and_then(check);
+        if let Err(reason) = checked {
+            let refusal = Error::BadAnswer { key: key.clone(), reason: reason.clone() };
             return self
                 .fault(if is_new { refusal } else { self.retyped("answer", key, reason) })
                 .await;

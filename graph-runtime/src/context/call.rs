@@ -70,7 +70,8 @@ impl Visit {
             root: Arc::clone(&self.link.root),
             outbox,
             shape: C::SHAPE,
-            scope: digest(&self.path(key)),
+            scope: digest(&self.fresh_path(key)),
+            is_timed: self.link.is_timed || self.with(|ledger| ledger.has_timeout),
             calls: self.link.calls.iter().cloned().chain([key.to_owned()]).collect(),
         };
         let stored = self.load_child::<C>(key)?;
@@ -102,7 +103,12 @@ impl Visit {
                     .question(&format!("{key}/pause/{}", progress.arrival), prompt)
                 {
                     Ok(question) => {
-                        self.ask(Question { key: node.clone(), node, item: None, ..question }).await
+                        let question = Question { key: node.clone(), node, item: None, ..question };
+                        let copies = &child.live.copies;
+                        self.ask(question, |update| {
+                            copies.try_on_copy(update).map_err(|error| error.to_string())
+                        })
+                        .await
                     }
                     Err(error) => Err(error),
                 };

@@ -42,7 +42,7 @@ impl Outbox {
         stored
     }
 
-    /// Hands the record over, to be stored with whatever is stored next.
+    /// Hands the record over, and does not wait for it to be stored.
     pub(crate) fn post(&self, record: &Record<'_>) {
         let _ = self.0.send(Letter { record: record.to_bytes(), receipt: None });
     }
@@ -77,6 +77,8 @@ pub(crate) struct Link {
     pub(crate) scope: String,
     /// The key of each `call` on the way down here.
     pub(crate) calls: Arc<[String]>,
+    /// A caller has a `#[timeout]`, which waiting for a slow reader would use up.
+    pub(crate) is_timed: bool,
 }
 
 impl Link {
@@ -95,6 +97,9 @@ impl Link {
     {
         if let Some(reporter) = &self.root.reporter {
             let report = self.to_report(node, item, activity());
+            if self.is_timed {
+                return reporter.send_or_drop(report);
+            }
             // Boxed, so that this rare path does not swell the future of every task.
             Box::pin(reporter.send(report)).await;
         }

@@ -1,6 +1,7 @@
 //! What a node can reach besides the state.
 
 mod ask;
+mod bell;
 mod call;
 mod link;
 mod rehearsal;
@@ -30,9 +31,16 @@ pub struct Context<D = ()> {
     pub(crate) visit: Visit,
 }
 
+/// What every context of one run of a graph shares.
+pub(crate) type Handles<D> = (Arc<D>, Arc<Link>);
+
 impl<D> Context<D> {
     pub(crate) fn new(deps: Arc<D>, visit: Visit) -> Self {
         Self { deps, visit }
+    }
+
+    pub(crate) fn into_handles(self) -> Handles<D> {
+        (self.deps, self.visit.link)
     }
 
     /// The graph's services. They are never stored.

@@ -58,6 +58,7 @@ impl<D> Context<D> {
             shape: &NODE_UNDER_TEST,
             scope,
             calls: Arc::default(),
+            is_timed: false,
         };
         Self::new(Arc::new(deps), Visit::new(Arc::new(link), Place::default(), None, None))
     }

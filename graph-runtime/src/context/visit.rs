@@ -4,9 +4,10 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     pin::pin,
     sync::{Arc, Mutex, MutexGuard},
+    task::{self, Waker},
 };
 
-use super::{Answers, Link};
+use super::{Answers, Link, bell::Bell};
 use crate::{
     Error, NodeError, NodeResult, Question, clock, lock, progress::Journal, record::Record,
 };
@@ -28,6 +29,7 @@ pub(crate) struct Place {
     pub(crate) node: usize,
     pub(crate) item: Option<usize>,
     pub(crate) arrival: u64,
+    pub(crate) restarts: u64,
     pub(crate) task: usize,
     pub(crate) stage: usize,
 }
@@ -36,14 +38,15 @@ pub(crate) struct Place {
 pub(super) struct Ledger {
     pub(super) journal: Journal,
     keys: BTreeSet<String>,
-    /// Rises whenever a step or a wait begins or ends, and numbers them.
+    /// Rises whenever a step or a wait begins, moves or ends, and numbers them.
     serial: u64,
     /// The running steps, each with the number of waits inside it.
-    steps: BTreeMap<u64, usize>,
+    steps: BTreeMap<u64, (usize, Arc<Bell>)>,
     /// The steps that enclose the code being polled.
     polling: Vec<u64>,
     waits: BTreeMap<u64, Waiting>,
     fault: Option<Error>,
+    pub(super) has_timeout: bool,
 }
 
 /// What a node waits for.
@@ -62,6 +65,7 @@ pub(crate) enum Stall {
 }
 
 impl Visit {
+    #[inline]
     pub(crate) fn new(
         link: Arc<Link>,
         place: Place,
@@ -89,6 +93,16 @@ impl Visit {
     pub(super) fn path(&self, key: &str) -> String {
         let Place { arrival, task, stage, .. } = self.place;
         format!("{}/{arrival}.{task}.{stage}/{}:{key}", self.link.scope, key.len())
+    }
+
+    /// Like [`path`](Self::path), but new after `restart_step`, so that no late answer to a
+    /// forgotten question is taken for an answer to a new one.
+    pub(super) fn fresh_path(&self, key: &str) -> String {
+        format!("{}/{}", self.place.restarts, self.path(key))
+    }
+
+    pub(crate) fn note_timeout(&self) {
+        self.with(|ledger| ledger.has_timeout = true);
     }
 
     pub(super) fn reserve(&self, key: &str) -> NodeResult<()> {
@@ -140,16 +154,22 @@ impl Visit {
 
     /// Runs `work`, during which the node is not suspended unless `work` itself waits.
     pub(super) async fn busy<F: Future>(&self, work: F) -> F::Output {
+        let bell = Arc::<Bell>::default();
+        let waker = Waker::from(Arc::clone(&bell));
         let serial = self.with(|ledger| {
             ledger.serial += 1;
-            ledger.steps.insert(ledger.serial, 0);
+            ledger.steps.insert(ledger.serial, (0, Arc::clone(&bell)));
             ledger.serial
         });
         let _running = self.on_drop(move |ledger| _ = ledger.steps.remove(&serial));
         let mut work = pin!(work);
         std::future::poll_fn(|cx| {
-            self.with(|ledger| ledger.polling.push(serial));
-            let poll = work.as_mut().poll(cx);
+            let moves = bell.answer(cx.waker());
+            self.with(|ledger| {
+                ledger.serial += u64::from(moves);
+                ledger.polling.push(serial);
+            });
+            let poll = work.as_mut().poll(&mut task::Context::from_waker(&waker));
             self.with(|ledger| ledger.polling.retain(|&step| step != serial));
             poll
         })
@@ -176,12 +196,14 @@ impl Visit {
         }
     }
 
-    pub(crate) fn stall(&self) -> Stall {
+    pub(crate) fn stall(&self, supervisor: &Waker) -> Stall {
+        let is_held_up =
+            |(waits, bell): &(_, Arc<Bell>)| *waits > 0 || bell.is_unanswered(supervisor);
         let mut ledger = self.ledger();
         let Some(ledger) = ledger.as_mut() else { return Stall::Working };
         if let Some(error) = ledger.fault.take() {
             Stall::Faulted(error)
-        } else if !ledger.waits.is_empty() && ledger.steps.values().all(|&waits| waits > 0) {
+        } else if !ledger.waits.is_empty() && ledger.steps.values().all(is_held_up) {
             Stall::Idle(ledger.serial)
         } else {
             Stall::Working
@@ -206,7 +228,7 @@ impl Ledger {
         for step in steps {
             self.steps
                 .entry(*step)
-                .and_modify(|waits| *waits = waits.saturating_add_signed(change));
+                .and_modify(|(waits, _)| *waits = waits.saturating_add_signed(change));
         }
     }
 }

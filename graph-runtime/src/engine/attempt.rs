@@ -12,7 +12,7 @@ use crate::{
     Context, Error, Graph, NodeError, NodeResult, clock,
     context::{Place, Stall, Visit, Waiting},
     events::Activity,
-    graph::{CodecError, Output, UpdateOf},
+    graph::{CodecError, Output, Policy, UpdateOf},
     node_error::catch_panic,
     record::Record,
 };
@@ -61,11 +61,13 @@ async fn attempts<G: Graph>(
     };
     let failed =
         |error| Outcome::Failed(Error::Node { node: node.name(), item: visit.place.item, error });
-    let policy = match catch_panic(|| node.policy(state, cx.deps())) {
+    let policy = match policy_of(node, state, cx.deps()) {
         Ok(policy) => policy,
-        Err(panic) => return failed(NodeError::fatal(format!("one of its attributes {panic}"))),
+        Err(error) => return failed(error),
     };
-    report(|_| Activity::Started, None).await;
+    if visit.link.is_watched() {
+        report(|_| Activity::Started, None).await;
+    }
     let mut retries = 0;
     let error = loop {
         let result = {
@@ -73,6 +75,7 @@ async fn attempts<G: Graph>(
             match policy.timeout {
                 None => supervise(visit, call).await,
                 Some(limit) => {
+                    visit.note_timeout();
                     match Box::pin(tokio::time::timeout(limit, supervise(visit, call))).await {
                         Ok(result) => result,
                         Err(_) => Ok(Err(NodeError::timeout(limit))),
@@ -84,6 +87,7 @@ async fn attempts<G: Graph>(
             Ok(Ok(output)) => return Outcome::Produced(output, None),
             Err(Halt::Suspended(waiting)) => return Outcome::Waiting(waiting),
             Err(Halt::Faulted(error)) => return Outcome::Failed(error),
+            Ok(Err(error)) if error.is_from_store() => return failed(error),
             Ok(Err(error)) if error.is_fatal() || retries >= policy.retries => break error,
             Ok(Err(error)) => {
                 report(Activity::Retrying, Some(error.summary())).await;
@@ -99,6 +103,11 @@ async fn attempts<G: Graph>(
         Ok(Some(Err(error))) => Outcome::Failed(retyped_item(visit, error)),
         Err(panic) => failed(NodeError::fatal(format!("{error}, and its fallback {panic}"))),
     }
+}
+
+pub(super) fn policy_of<G: Graph>(node: G, state: &G::State, deps: &G::Deps) -> NodeResult<Policy> {
+    catch_panic(|| node.policy(state, deps))
+        .map_err(|panic| NodeError::fatal(format!("one of its attributes {panic}")))
 }
 
 async fn back_off(visit: &Visit, error: NodeError, retries: u32) {
@@ -123,7 +132,7 @@ async fn supervise<T>(
                     Ok(result.map_err(|error| Halt::Faulted(retyped_item(visit, error))))
                 }
                 Err(panic) => Ok(Ok(Err(panic.into()))),
-                Ok(Poll::Pending) => match visit.stall() {
+                Ok(Poll::Pending) => match visit.stall(cx.waker()) {
                     Stall::Working => return Poll::Pending,
                     Stall::Faulted(error) => Ok(Err(Halt::Faulted(error))),
                     Stall::Idle(serial) => Err(serial),

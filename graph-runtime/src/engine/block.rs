@@ -12,16 +12,15 @@ use tracing::Instrument;
 
 use super::{
     Engine,
-    attempt::Outcome,
+    attempt::{Outcome, policy_of},
     task::{joined, perform_owned},
 };
 use crate::{
-    Error, Graph, NodeError, State, Update, clock, codec,
+    Error, Graph, State, Update, clock, codec,
     context::Letter,
     error::{Result, task_name},
     events::Activity,
     graph::{Block, Output},
-    node_error::catch_panic,
     progress::{Plan, Private, decode_update},
     record::{Bytes, Cause, Record, Staged},
 };
@@ -110,12 +109,8 @@ impl<G: Graph> Engine<'_, G> {
         let queue = |room| Queue { tasks: VecDeque::new(), room };
         let stage_queue = |&stage: &usize| {
             let node = G::NODES[stage];
-            let policy = catch_panic(|| node.policy(&self.live.copies.state, self.deps()))
-                .map_err(|panic| Error::Node {
-                    node: node.name(),
-                    item: None,
-                    error: NodeError::fatal(format!("one of its attributes {panic}")),
-                })?;
+            let policy = policy_of(node, &self.live.copies.state, self.deps())
+                .map_err(|error| Error::Node { node: node.name(), item: None, error })?;
             Ok(queue(policy.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1)))
         };
         let queues = match block.per_item {
@@ -264,7 +259,7 @@ impl<G: Graph> Engine<'_, G> {
             (None, Some(Plan::Items(items))) => items.get(task).unwrap_or_default().to_vec(),
             (None, _) => Vec::new(),
         };
-        let cx = self.context(node, task, item);
+        let cx = self.context(self.handles(), node, task, item);
         async move { (task, encode(perform_owned(node, state, cx, input).await, node.name(), item)) }
             .in_current_span()
     }
@@ -349,10 +344,10 @@ fn encode<U: Update>(
     item: Option<usize>,
 ) -> Outcome<Output<Vec<u8>>> {
     match outcome {
-        Outcome::Produced(Output::Update(update), error) => {
+        Outcome::Produced(Output::Update(mut update), error) => {
             let mut bytes = Vec::with_capacity(64);
-            match codec::round_trip(&update, &mut bytes) {
-                Ok(_) => Outcome::Produced(Output::Update(bytes), error),
+            match codec::round_trip_update(&mut update, &mut bytes) {
+                Ok(()) => Outcome::Produced(Output::Update(bytes), error),
                 Err(reason) => Outcome::Failed(Error::unstorable(
                     format_args!("the update from {}", task_name(node, item)),
                     reason,

@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     graph::UpdateOf,
     progress::{Live, Position},
-    record::{Bytes, Cause, Gate, Record, Step, Target},
+    record::{Bytes, Cause, Gate, Record, Target},
 };
 
 impl<G: Graph> Engine<'_, G> {
@@ -25,7 +25,7 @@ impl<G: Graph> Engine<'_, G> {
         if !status.is_finished() {
             return Err(Error::Unfinished(status));
         }
-        self.absorb(&G::State::resets().then(input), "invoke")?;
+        self.absorb(G::State::resets().then(input), "invoke")?;
         self.leave(Cause::Input, None, None).await
     }
 
@@ -33,13 +33,16 @@ impl<G: Graph> Engine<'_, G> {
         let Position::Node(_, Gate::Held) = self.live.progress.position else {
             return Err(Error::NotPaused(self.live.progress.status()));
         };
-        self.absorb(&update, "resume_with")?;
+        self.absorb(update, "resume_with")?;
         self.command(Cause::Resume, None).await
     }
 
     pub(crate) async fn edit(&mut self, update: UpdateOf<G>) -> Result<()> {
-        self.absorb(&update, "update")?;
         let pause = self.live.progress.approval_in_use().filter(|_| !update.is_empty());
+        if let Some(pause) = pause.filter(|_| self.live.progress.work.holds_results()) {
+            return Err(Error::ApprovalInUse(pause.name()));
+        }
+        self.absorb(update, "update")?;
         self.command(Cause::Edit, pause.map(|pause| Target::Back(pause.name()))).await
     }
 
@@ -124,16 +127,7 @@ impl<G: Graph> Engine<'_, G> {
     /// Commits `update_bytes` as a step that follows no edge.
     async fn command(&mut self, cause: Cause, to: Option<Target<'static>>) -> Result<()> {
         let update = std::mem::take(&mut self.update_bytes);
-        let step = Step {
-            at: clock::now_ms(),
-            cause,
-            node: None,
-            update: Bytes(&update),
-            error: None,
-            limit_hit: None,
-            to,
-        };
-        self.record(&Record::Step(step))?;
+        self.record(&Record::command(cause, &update, to))?;
         self.commit().await
     }
 }

@@ -44,8 +44,12 @@ impl<G: Graph> Engine<'_, G> {
         self.live.progress.apply(&record)
     }
 
+    #[inline]
     pub(super) fn read_inbox(&mut self) -> Result<()> {
-        while let Ok(letter) = self.inbox.try_recv() {
+        // Asking is much cheaper than trying, and most nodes send nothing.
+        while !self.inbox.is_empty()
+            && let Ok(letter) = self.inbox.try_recv()
+        {
             self.open(Some(letter))?;
         }
         Ok(())
@@ -58,7 +62,10 @@ impl<G: Graph> Engine<'_, G> {
             return Ok(());
         }
         match &mut self.sink {
-            Sink::Parent { visit, key } => visit.keep_child(key, &self.pending).await,
+            Sink::Parent { visit, key } => {
+                visit.keep_child(key, &self.pending).await;
+                self.pending.clear();
+            }
             Sink::Store { writer, head } => {
                 self.live.load_bytes += self.pending.byte_len();
                 if !self.tainted
@@ -79,8 +86,7 @@ impl<G: Graph> Engine<'_, G> {
                 }
             }
         }
-        self.pending.clear();
-        if !self.has_stopped() {
+        if !self.receipts.is_empty() && !self.has_stopped() {
             for receipt in self.receipts.drain(..) {
                 let _ = receipt.send(());
             }

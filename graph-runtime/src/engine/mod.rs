@@ -26,7 +26,7 @@ use tracing::Instrument;
 
 use crate::{
     Context, Error, Graph, Status, clock, codec,
-    context::{Answers, Letter, Link, Place, Visit, Waiting},
+    context::{Answers, Handles, Letter, Link, Place, Visit, Waiting},
     error::Result,
     events::Activity,
     graph::{Output, UpdateOf},
@@ -47,6 +47,8 @@ pub(crate) struct Engine<'a, G: Graph> {
     deps: Option<Arc<G::Deps>>,
     pub(crate) stop_when: Option<StopWhen>,
     link: Arc<Link>,
+    /// Those of the last node's context, which spare the next one four atomic operations.
+    spare_handles: Option<Handles<G::Deps>>,
     inbox: mpsc::UnboundedReceiver<Letter>,
     pub(crate) sink: Sink<'a>,
     /// Applied to `live`, and not stored yet.
@@ -83,6 +85,7 @@ impl<'a, G: Graph> Engine<'a, G> {
             deps,
             stop_when: None,
             link: Arc::new(link),
+            spare_handles: None,
             inbox,
             sink,
             pending: Records::default(),
@@ -130,11 +133,14 @@ impl<'a, G: Graph> Engine<'a, G> {
 
     /// Runs a node outside any block.
     async fn run_node(&mut self, node: G) -> Result<()> {
-        let (cx, state) = (self.context(node, 0, None), Arc::clone(&self.live.copies.state));
+        let handles = self.spare_handles.take().unwrap_or_else(|| self.handles());
+        let cx = self.context(handles, node, 0, None);
+        let state = Arc::clone(&self.live.copies.state);
         let outcome = if self.link.calls.len() <= DEEPEST_INLINE_CALL {
             let outcome = self.attend(pin!(perform(node, &state, &cx, &[]))).await?;
             // Or the merge would have to copy it.
             drop(state);
+            self.spare_handles = Some(cx.into_handles());
             outcome
         } else {
             let mut task = JoinSet::new();
@@ -147,7 +153,7 @@ impl<'a, G: Graph> Engine<'a, G> {
         match outcome {
             Outcome::Produced(Output::Update(update), error) => {
                 let watched = self.link.is_watched().then(|| update.clone());
-                if let Err(error) = self.absorb(&update, node.name()) {
+                if let Err(error) = self.absorb(update, node.name()) {
                     return self.fail(Some(0), Some(node), error).await;
                 }
                 let routed = self.leave(Cause::Node, Some(node), error.as_deref()).await;
@@ -183,12 +189,23 @@ impl<'a, G: Graph> Engine<'a, G> {
         }
     }
 
-    fn context(&self, node: G, task: usize, item: Option<usize>) -> Context<G::Deps> {
+    fn handles(&self) -> Handles<G::Deps> {
+        (Arc::clone(self.deps()), Arc::clone(&self.link))
+    }
+
+    fn context(
+        &self,
+        (deps, link): Handles<G::Deps>,
+        node: G,
+        task: usize,
+        item: Option<usize>,
+    ) -> Context<G::Deps> {
         let progress = &self.live.progress;
         let stored = progress.work.tasks().get(task);
         let journal = stored.and_then(|stored| stored.journal.as_deref());
         let stage = stored.map_or(0, |stored| stored.stage);
-        let place = Place { node: node.index(), item, arrival: progress.arrival, task, stage };
+        let (arrival, restarts) = (progress.arrival, progress.restarts);
+        let place = Place { node: node.index(), item, arrival, restarts, task, stage };
         let offer = self.offer.as_ref().filter(|offer| offer.task == task);
         let answers = match &self.sink {
             Sink::Parent { visit, .. } => visit.answers.clone(),
@@ -198,10 +215,7 @@ impl<'a, G: Graph> Engine<'a, G> {
                 offer.map(|offer| (Arc::clone(&offer.id), Arc::clone(&offer.value))),
             ))),
         };
-        Context::new(
-            Arc::clone(self.deps()),
-            Visit::new(Arc::clone(&self.link), place, journal, answers),
-        )
+        Context::new(deps, Visit::new(link, place, journal, answers))
     }
 
     /// Deals with an offer that its task has not taken by the time it stops.
@@ -223,8 +237,8 @@ impl<'a, G: Graph> Engine<'a, G> {
     }
 
     /// Encodes an update into `update_bytes`, and merges what a reload would read from them.
-    fn absorb(&mut self, update: &UpdateOf<G>, author: &str) -> Result<()> {
-        let update = codec::round_trip(update, &mut self.update_bytes).map_err(|error| {
+    fn absorb(&mut self, mut update: UpdateOf<G>, author: &str) -> Result<()> {
+        codec::round_trip_update(&mut update, &mut self.update_bytes).map_err(|error| {
             Error::unstorable(format_args!("the update from `{author}`"), error)
         })?;
         self.merge(update)

@@ -49,6 +49,11 @@ impl<S: State> Copies<S> {
         merge(Arc::make_mut(&mut self.state), update, &mut self.indexes)
     }
 
+    /// Whether `update` would merge.
+    pub(crate) fn try_on_copy(&self, update: S::Update) -> Result<()> {
+        merge(&mut S::clone(&self.state), update, &mut Indexes::default())
+    }
+
     fn swap_with_behind(&mut self) {
         let held = (Arc::clone(&self.state), std::mem::take(&mut self.indexes), Vec::new());
         if let Some((old, mut indexes, missed)) = self.behind.replace(held)

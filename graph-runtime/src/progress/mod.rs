@@ -29,6 +29,8 @@ pub(crate) struct Progress<G> {
     pub(crate) step: u64,
     /// The step at which it came to its position. With the task, it names a visit.
     pub(crate) arrival: u64,
+    /// How often `restart_step` was called on it.
+    pub(crate) restarts: u64,
     /// The latest node or block to finish in this turn.
     pub(crate) last: Option<Name<G>>,
     pub(crate) position: Position<G>,
@@ -47,6 +49,7 @@ impl<G: Graph> Progress<G> {
             at: 0,
             step: 0,
             arrival: 0,
+            restarts: 0,
             last: None,
             position: Position::End,
             work: Work::default(),
@@ -116,6 +119,7 @@ impl<G: Graph> Progress<G> {
             }
             (Cause::Node | Cause::Block, _) => self.last = step.node.map(Name::new),
             (Cause::Resume, Position::Node(_, gate)) => *gate = Gate::Passed,
+            (Cause::Restart, _) => self.restarts = self.restarts.saturating_add(1),
             _ => {}
         }
         if let Some(target) = &step.to {
@@ -161,6 +165,7 @@ impl<G: Graph> Progress<G> {
         *self = Self::new();
         self.move_to(&base.position)?;
         (self.at, self.step, self.arrival) = (base.at, base.step, base.arrival);
+        self.restarts = base.restarts;
         self.last = base.last.map(Name::new);
         self.limit_hit = base.limit_hit.and_then(G::from_name);
         self.meters = base.meters.iter().map(|&(name, total)| (name.to_owned(), total)).collect();
@@ -180,6 +185,7 @@ impl<G: Graph> Progress<G> {
             previous,
             step: self.step,
             arrival: self.arrival,
+            restarts: self.restarts,
             last: self.last.as_ref().map(Name::as_str),
             position: self.position.to_target(),
             visits: visits.map(|(node, visits)| (node.name(), *visits)).collect(),
@@ -205,19 +211,22 @@ impl<G: Graph> Progress<G> {
         }
     }
 
-    /// The pause whose approval the thread is using, and which an edit would make stale.
+    /// The earliest pause whose approval the thread is using, and which an edit would make stale.
     pub(crate) fn approval_in_use(&self) -> Option<G> {
         let nodes = G::SHAPE.nodes;
         let if_it_approves = |pause: G| {
             nodes.iter().any(|node| node.approved_by == Some(pause.index())).then_some(pause)
         };
-        match &self.position {
+        let nearest = match &self.position {
             Position::Edge => if_it_approves(self.last.as_ref()?.known()?),
             Position::Node(name, Gate::Passed) => {
                 self.approver().or_else(|| if_it_approves(name.known()?))
             }
             _ => self.approver(),
-        }
+        };
+        // This ends, because no path from `START` could enter a circle of approvals.
+        std::iter::successors(nearest, |pause| Some(G::NODES[nodes[pause.index()].approved_by?]))
+            .last()
     }
 
     /// The pause that must come straight before the position.

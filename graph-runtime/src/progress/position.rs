@@ -70,6 +70,7 @@ pub(crate) enum Plan {
 }
 
 impl<G: Graph> Position<G> {
+    #[inline]
     pub(crate) fn new(target: &Target<'_>) -> Result<Self> {
         Ok(match target {
             Target::Edge => Self::Edge,

@@ -71,6 +71,7 @@ impl Journal {
 
 impl Work {
     /// Forgets everything, and takes on the tasks of `plan`.
+    #[inline]
     pub(super) fn reset(&mut self, plan: Option<&Plan>) {
         if self.touched || self.at_block {
             *self = Self::default();
@@ -95,6 +96,14 @@ impl Work {
     /// Whether every task of the block is done.
     pub(crate) fn is_done(&self) -> bool {
         self.ready == 0 && self.waiting == 0 && self.failed.is_empty()
+    }
+
+    /// Whether a task has stored the result of a node, a step or a child.
+    pub(crate) fn holds_results(&self) -> bool {
+        let has_values = |journal: &Journal| !journal.values.is_empty();
+        self.tasks
+            .iter()
+            .any(|task| task.stage > 0 || task.journal.as_deref().is_some_and(has_values))
     }
 
     pub(super) fn status(&self) -> Status {

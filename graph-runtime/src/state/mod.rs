@@ -70,6 +70,10 @@ pub trait Update:
     #[must_use]
     fn then(self, later: Self) -> Self;
 
+    /// Whether its types alone show that it will be read back exactly as it is.
+    #[doc(hidden)]
+    fn is_exact(&self) -> bool;
+
     /// The position in [`State::FIELDS`] of each write that replaces its field's value.
     #[doc(hidden)]
     fn replaced(&self) -> impl Iterator<Item = usize>;

@@ -76,16 +76,6 @@ pub struct Head {
     pub end: u64,
 }
 
-impl Head {
-    /// Becomes a copy of `other`, without allocating if its names fit.
-    pub(super) fn assign(&mut self, other: &Self) {
-        let (mut graph, mut next) = (std::mem::take(&mut self.graph), self.next.take());
-        graph.clone_from(&other.graph);
-        next.clone_from(&other.next);
-        *self = Self { graph, next, ..*other };
-    }
-}
-
 /// A thread in a listing.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ThreadInfo {

@@ -166,7 +166,7 @@ impl Log {
 
     fn append(&mut self, records: &Records, head: &Head) {
         self.records.append(records);
-        self.head.assign(head);
+        self.head = head.clone();
         // Copying only when half is dead keeps a sliding window at constant cost.
         let dead = (head.start - self.first) as usize;
         if dead > 0 && self.records.offset(dead) >= self.records.byte_len() / 2 {

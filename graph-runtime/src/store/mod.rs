@@ -14,10 +14,7 @@ mod memory;
 mod pointer;
 mod records;
 
-use std::{
-    ops::Range,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{ops::Range, sync::Arc};
 
 pub use async_trait::async_trait;
 pub use checks::{MAX_ID_BYTES, check_append, check_id};
@@ -27,6 +24,8 @@ pub use error::StoreError;
 pub use head::{Filter, Head, Status, ThreadInfo};
 pub use memory::MemoryStore;
 pub use records::Records;
+
+use crate::lock;
 
 /// The result of a store's methods.
 pub type StoreResult<T> = Result<T, StoreError>;
@@ -111,9 +110,4 @@ pub trait Writer: Send + Sync {
 
     /// Gives the claim up, and returns when anyone else can take it.
     async fn release(&self);
-}
-
-/// No lock here is held across code that can panic half way through a change.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -40,6 +40,7 @@ impl Records {
     }
 
     /// Adds a copy of all of `others` at the end.
+    #[inline]
     pub(super) fn append(&mut self, others: &Self) {
         let start = self.bytes.len();
         self.bytes.extend_from_slice(&others.bytes);

@@ -8,7 +8,7 @@ use crate::{
     engine::summarize,
     error::Result,
     progress::{Live, Position},
-    record::{Bytes, Cause, Gate, Record, Step, Target},
+    record::{Cause, Gate, Record, Target},
     store::{ClaimMode, Head, Records, Writer},
 };
 
@@ -37,16 +37,7 @@ impl<G: Graph> Thread<G> {
             .filter(|_| matches!(progress.position, Position::Node(_, Gate::Passed)));
         if let Some(pause) = progress.approval_in_use().or(passed) {
             let to = Some(Target::Back(pause.name()));
-            let back = Step {
-                at: 0,
-                cause: Cause::Edit,
-                node: None,
-                update: Bytes(&[]),
-                error: None,
-                limit_hit: None,
-                to,
-            };
-            progress.apply(&Record::Step(back))?;
+            progress.apply(&Record::command(Cause::Edit, &[], to))?;
         }
         (progress.at, progress.step, progress.arrival) = (crate::clock::now_ms(), step, step);
         progress.check_position()?;

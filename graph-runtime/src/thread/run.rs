@@ -152,6 +152,7 @@ impl<G: Graph> Request<G> {
             shape: G::SHAPE,
             scope: head.nonce.to_string(),
             calls: Arc::default(),
+            is_timed: false,
         };
         let is_new = head.end == 0;
         let mut engine = Engine::new(

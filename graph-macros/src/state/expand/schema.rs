@@ -120,8 +120,16 @@ fn serde(cx: &Expansion) -> TokenStream {
         let read = function(field, &field.deserialize_with, quote!(read));
         Some(quote!(#read(__from).map(Self::#variant)))
     });
+    let is_exact = by_variant(cx, quote!(_), |_, _, field| {
+        let is_exact =
+            cx.unless_custom(field, quote!(is_exact), quote!(<::core::primitive::bool>::default));
+        quote!(#is_exact())
+    });
     let serialized = quote!(::core::result::Result<__S::Ok, __S::Error>);
     quote! {
+        #[inline]
+        fn is_exact(&self) -> ::core::primitive::bool { match *self #is_exact }
+
         fn serialize<__S: #support::Serializer>(&self, __to: __S) -> #serialized {
             match *self #serialize
         }

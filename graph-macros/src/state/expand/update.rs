@@ -139,6 +139,9 @@ fn traits(cx: &Expansion) -> TokenStream {
                 self
             }
 
+            #[inline]
+            fn is_exact(&self) -> ::core::primitive::bool { self.__writes.is_exact() }
+
             fn replaced(&self) -> impl ::core::iter::Iterator<Item = ::core::primitive::usize> {
                 self.__writes.replaced()
             }

@@ -54,6 +54,9 @@ pub trait Schema: Clone {
     /// The field that this value is for.
     fn field(&self) -> usize;
 
+    /// See [`Stored::is_exact`].
+    fn is_exact(&self) -> bool;
+
     /// The value itself.
     fn as_debug(&self) -> &dyn Debug;
 

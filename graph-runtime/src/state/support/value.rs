@@ -4,7 +4,7 @@
 //! the same way at each use, and the compiler reports it once. Supertraits would undo that: each is
 //! reported for each method.
 
-use std::fmt::Debug;
+use std::{any::TypeId, fmt::Debug};
 
 use serde::{Deserializer, Serialize, Serializer, de::DeserializeOwned};
 
@@ -16,6 +16,9 @@ use serde::{Deserializer, Serialize, Serializer, de::DeserializeOwned};
     note = "a client, connection or key belongs in the graph's services, which are never stored"
 )]
 pub trait Stored: Sized {
+    /// Whether every value is known to be read back exactly as it was written.
+    fn is_exact() -> bool;
+
     /// [`Clone::clone`].
     fn copy(value: &Self) -> Self;
 
@@ -34,8 +37,28 @@ pub trait Storable: Clone + Debug + Serialize + DeserializeOwned + Send + Sync +
 
 impl<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Storable for T {}
 
+/// Whether `T` is `U`, an `Option` of it or a list of it. It is a constant once optimized.
+#[inline]
+fn is_made_of<T: 'static, U: 'static>() -> bool {
+    let id = TypeId::of::<T>();
+    id == TypeId::of::<U>() || id == TypeId::of::<Option<U>>() || id == TypeId::of::<Vec<U>>()
+}
+
 #[diagnostic::do_not_recommend]
 impl<T: Storable> Stored for T {
+    #[inline]
+    fn is_exact() -> bool {
+        is_made_of::<T, String>()
+            || is_made_of::<T, bool>()
+            || is_made_of::<T, u8>()
+            || is_made_of::<T, u32>()
+            || is_made_of::<T, u64>()
+            || is_made_of::<T, usize>()
+            || is_made_of::<T, i32>()
+            || is_made_of::<T, i64>()
+            || is_made_of::<T, f64>()
+    }
+
     fn copy(value: &Self) -> Self {
         value.clone()
     }

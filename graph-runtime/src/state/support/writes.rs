@@ -125,6 +125,14 @@ impl<V: Schema> Writes<V> {
         self.first.iter().chain(&self.second).chain(&self.rest)
     }
 
+    /// See [`Update::is_exact`](crate::Update::is_exact).
+    #[inline]
+    pub fn is_exact(&self) -> bool {
+        self.iter().all(
+            |write| matches!(write, Write::Set(value) | Write::Reduce(value) if value.is_exact()),
+        )
+    }
+
     /// See [`Update::replaced`](crate::Update::replaced).
     pub fn replaced(&self) -> impl Iterator<Item = usize> {
         self.iter().filter(|write| matches!(write, Write::Set(_))).map(Write::field)
