@@ -10,7 +10,14 @@ macro_rules! pages {
 
 pages! {
     blocks: "docs/blocks.md",
+    changing_code: "docs/changing-code.md",
+    history: "docs/history.md",
+    language: "docs/language.md",
     nodes: "docs/nodes.md",
+    proofs: "docs/proofs.md",
+    readme: "README.md",
+    state: "docs/state.md",
+    stores: "docs/stores.md",
     streams: "docs/streams.md",
     threads: "docs/threads.md",
 }

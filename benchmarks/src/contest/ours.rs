@@ -14,6 +14,10 @@ pub(super) async fn run(workload: String, store: String, folder: PathBuf) -> any
     let store: Arc<dyn Store> = match store.as_str() {
         "memory" => Arc::new(MemoryStore::new()),
         "disk" => Arc::new(SledStore::open(folder)?),
+        #[cfg(feature = "postgres")]
+        "postgres" => Arc::new(
+            graph_postgres::PostgresStore::connect(std::env::var("BENCH_POSTGRES")?).await?,
+        ),
         other => bail!("this build has no store {other:?}"),
     };
     let counted = |state: &Work| state.count == state.size;
