@@ -17,7 +17,10 @@ export function layOut({ nodes, edges }) {
     at === "start" ? start : at === "end" ? end : (inner[at.node] ?? end);
   /** @type {Link[]} */
   const links = [];
-  for (const edge of edges) {
+  const overflows = nodes.flatMap(({ limit }, node) =>
+    limit?.otherwise ? [{ from: { node }, to: limit.otherwise, label: "max_visits" }] : [],
+  );
+  for (const edge of [...edges, ...overflows]) {
     const [from, to] = [boxAt(edge.from), boxAt(edge.to)];
     const twin = links.find((link) => link.from === from && link.to === to);
     if (twin) twin.label += ` | ${edge.label}`;

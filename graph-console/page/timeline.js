@@ -51,7 +51,7 @@ export function timelineView(graph, thread, steps) {
             h(
               "li",
               {},
-              fold(headline(step), () => details(step)),
+              fold(headline(step, graph), () => details(step)),
             ),
             place,
           ),
@@ -122,8 +122,15 @@ export function timelineView(graph, thread, steps) {
   return { element: h("div", {}, list, earlier), show };
 }
 
-/** @param {Step} step */
-function headline({ step, kind, node, duration_ms, update, retries, error, meters: totals }) {
+/** @param {Step} step @param {Graph} graph */
+function headline(
+  { step, kind, node, duration_ms, update, retries, error, meters: totals },
+  { first_state },
+) {
+  // An input also resets fields, which is no news.
+  const written = update.filter(
+    ({ field, value }) => kind !== "input" || JSON.stringify(value) !== JSON.stringify(first_state[field]),
+  );
   const isWork = !(kind in KINDS);
   return [
     h("span", { class: "number" }, `${step}`),
@@ -132,7 +139,7 @@ function headline({ step, kind, node, duration_ms, update, retries, error, meter
     facts(
       error && h("span", { class: "bad" }, kind === "failure" ? "failed" : "fell back"),
       retries.length > 0 && h("span", { class: "warn" }, count(retries.length, "failed attempt")),
-      [...new Set(update.map((write) => write.field))].join(", "),
+      [...new Set(written.map((write) => write.field))].join(", "),
       meters(totals),
     ),
   ];

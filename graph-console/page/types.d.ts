@@ -11,6 +11,7 @@ interface Thread {
   state: Record<string, unknown>;
   next: string | null;
   at_pause: boolean;
+  limit: { otherwise: Endpoint | null } | null;
   questions: Question[];
   active: boolean;
   error: string | null;

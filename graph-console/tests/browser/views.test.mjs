@@ -30,6 +30,26 @@ scenario("the inbox and the graph follow a run", async (user) => {
   assert.equal(await page.title(), "(1) desk");
 });
 
+scenario("the way out of a limit is drawn", async ({ page, open }) => {
+  await open({ graph: "chores" });
+  await page.locator(".edge text", { hasText: "max_visits" }).waitFor();
+  assert.deepEqual(
+    await page.locator(".node").evaluateAll((nodes) => nodes.map((node) => node.dataset.node)),
+    ["START", "attempt", "grade", "END"],
+  );
+});
+
+scenario("a changed draft is shown by the lines that changed", async ({ server, page, open }) => {
+  await server.change("t", "invoke");
+  for (const draft of ["one\ntwo\nthree", "one\n2\nthree\nfour"])
+    await server.change("t", "edit", { set: { draft } });
+  await open({ thread: "t" });
+  await page.locator(".timeline summary", { hasText: /^5/ }).click();
+  await page.locator(".difference").waitFor();
+  assert.deepEqual(await page.locator(".difference del").allTextContents(), ["two"]);
+  assert.deepEqual(await page.locator(".difference ins").allTextContents(), ["2", "four"]);
+});
+
 scenario("a running node's reports are shown", async (user) => {
   await user.server.change("t", "invoke", { update: { topic: "sled" } });
   await user.open({ thread: "t" });
