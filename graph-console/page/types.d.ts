@@ -11,7 +11,6 @@ interface Thread {
   state: Record<string, unknown>;
   next: string | null;
   at_pause: boolean;
-  limit: { otherwise: Endpoint | null } | null;
   questions: Question[];
   active: boolean;
   error: string | null;
@@ -66,7 +65,14 @@ interface Activity {
 }
 
 interface Shape {
-  nodes: { name: string; docs: string; pause: boolean; block: number | null; attributes: string[] }[];
+  nodes: {
+    name: string;
+    docs: string;
+    pause: boolean;
+    limit: { otherwise: Endpoint | null } | null;
+    block: number | null;
+    attributes: string[];
+  }[];
   edges: { from: Endpoint; to: Endpoint; label: string }[];
   blocks: { per_item: boolean }[];
 }

@@ -39,9 +39,9 @@ const FILES: &[File] = embed! {
     "image/svg+xml": "icon.svg";
     "text/css": "styles/base.css" "styles/frame.css" "styles/thread.css" "styles/progress.css";
     "text/javascript":
-        "activity.js" "api.js" "attempt.js" "decision.js" "dialog.js" "dom.js" "field.js" "format.js" "graph.js"
-        "inbox.js" "json.js" "keys.js" "layout.js" "main.js" "route.js" "thread.js"
-        "timeline.js" "token.js" "unsent.js" "value.js" "watch.js";
+        "activity.js" "api.js" "attempt.js" "decision.js" "dialog.js" "dom.js" "field.js"
+        "format.js" "graph.js" "inbox.js" "json.js" "keys.js" "layout.js" "main.js" "route.js"
+        "thread.js" "timeline.js" "token.js" "unsent.js" "value.js" "watch.js";
 };
 
 pub(super) fn routes(api: Api) -> Router {
