@@ -45,6 +45,8 @@ const LATER_CHUNK: u8 = 0xff;
 
 /// From this size, a new value's place is made before it is written.
 const LARGE_BYTES: usize = 256;
+/// sled copies a page for each key written, and frees the copies only after the batch.
+const BATCH_KEYS: usize = 1024;
 /// sled's own threads may hold its files for a moment after it is dropped.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -156,6 +158,19 @@ impl Tree {
         changes: &BTreeMap<Vec<u8>, Option<Vec<u8>>>,
         generation: u64,
     ) -> Outcome<()> {
+        // After a crash between batches the journal still has all the changes, and repeats them.
+        let mut changes = changes.iter();
+        while changes.len() > BATCH_KEYS {
+            self.write_batch(changes.by_ref().take(BATCH_KEYS), None)?;
+        }
+        self.write_batch(changes, Some(generation))
+    }
+
+    fn write_batch<'a>(
+        &self,
+        changes: impl Iterator<Item = (&'a Vec<u8>, &'a Option<Vec<u8>>)>,
+        generation: Option<u64>,
+    ) -> Outcome<()> {
         // sled rewrites a page whenever it splits. Splitting pages while they hold only empty
         // values more than halves the bytes written.
         let mut places = None::<Batch>;
@@ -188,7 +203,9 @@ impl Tree {
             (kept..later_chunks(old_len)).for_each(|index| batch.remove(chunk_key(key, index)));
         }
         batch.insert(&DIGEST, &digest.to_le_bytes());
-        batch.insert(&GENERATION, &generation.to_le_bytes());
+        if let Some(generation) = generation {
+            batch.insert(&GENERATION, &generation.to_le_bytes());
+        }
         let written = places.into_iter().chain([batch]).try_for_each(|batch| self.commit(batch));
         written.inspect_err(|_| self.failed.store(true, Ordering::Relaxed))
     }
