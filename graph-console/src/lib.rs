@@ -36,6 +36,8 @@ mod program;
 mod scheduler;
 mod server;
 mod store;
+#[cfg(feature = "temporal")]
+mod temporal;
 mod terminal;
 pub mod testing;
 mod text;
@@ -50,6 +52,11 @@ pub use triggers::Trigger;
 /// No lock here is held across code that can panic half way through a change.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The time as a thread's head has it.
+fn now_ms() -> u64 {
+    jiff::Timestamp::now().as_millisecond().unsigned_abs()
 }
 
 /// `BYTES` bytes that nobody can guess, in hexadecimal.

@@ -1,7 +1,7 @@
 //! Who decides when a thread runs in the background.
 //!
 //! A [`Scheduler`] only chooses the time and the process. The work is three calls, each of which is
-//! safe to repeat: [`Service::advance`], [`triggers::settle`] and `triggers::clock::tick`.
+//! safe to repeat: [`Service::advance`], [`triggers::settle`] and `triggers::tick_if_due`.
 
 use std::{
     collections::{HashMap, hash_map::Entry},
@@ -10,8 +10,10 @@ use std::{
 };
 
 use async_trait::async_trait;
-use graph_runtime::{Status, store::Filter};
-use jiff::Timestamp;
+use graph_runtime::{
+    Status,
+    store::{Filter, ThreadInfo},
+};
 use tokio::{
     sync::{Notify, Semaphore},
     time::sleep,
@@ -19,8 +21,8 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    failure::{Code, Outcome},
-    lock,
+    failure::{Code, Failure, Outcome},
+    lock, now_ms,
     ops::{Host, Service},
     options::Given,
     program::Program,
@@ -32,12 +34,14 @@ const DEADLINE_POLL: Duration = Duration::from_millis(200);
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
-/// What a server has, and a single command does not.
+/// What a process has if its threads do not run inside the operations that change them.
 pub(crate) struct Background {
     pub(crate) scheduler: Arc<dyn Scheduler>,
     /// The options of new threads, by the name of their program.
     pub(crate) options: HashMap<String, Given>,
     pub(crate) notifier: Option<triggers::Notifier>,
+    /// Whether other processes can change the store meanwhile.
+    pub(crate) shares_store: bool,
 }
 
 impl Background {
@@ -48,11 +52,41 @@ impl Background {
 
 #[async_trait]
 pub(crate) trait Scheduler: Send + Sync {
+    /// Whether it gives threads to other processes.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// Takes charge of interrupted threads, of deadlines and of timetables, until the host stops.
     async fn start(&self, host: &Arc<Host>) -> Outcome<()>;
 
-    /// Has the thread advanced and then settled, soon. It is called after each accepted change.
-    async fn wake(&self, service: &Arc<Service>, thread: &str) -> Outcome<()>;
+    /// Hears of a change under the thread's claim, before it is stored. An error refuses the change.
+    async fn announce(&self, _service: &Service, _thread: &str) -> Outcome<()> {
+        Ok(())
+    }
+
+    /// Hears of a change once it is stored. By now or soon, the thread is advanced and then settled.
+    async fn wake(&self, _service: &Arc<Service>, _thread: &str) -> Outcome<()> {
+        Ok(())
+    }
+
+    /// Hears that the store may hold threads which were never announced.
+    async fn adopt(&self, _service: &Service) -> Outcome<()> {
+        Ok(())
+    }
+}
+
+/// The scheduler at `address`. With `slots`, this process is one of its workers.
+#[cfg(feature = "temporal")]
+pub(crate) fn temporal(address: &str, slots: Option<usize>) -> Outcome<Arc<dyn Scheduler>> {
+    Ok(Arc::new(crate::temporal::Temporal::new(address, slots)?))
+}
+
+#[cfg(not(feature = "temporal"))]
+pub(crate) fn temporal(_address: &str, _slots: Option<usize>) -> Outcome<Arc<dyn Scheduler>> {
+    Err(Code::Invalid.because(
+        "this program was built without Temporal; build it with graph-console's feature `temporal`",
+    ))
 }
 
 /// Runs threads in this process.
@@ -113,11 +147,7 @@ impl Local {
                 (pause, reported) = (FIRST_RETRY, String::new());
                 continue;
             };
-            let is_interrupted = matches!(failure.code, Code::Busy | Code::Stale | Code::Stopping)
-                || service.head(&thread).await.is_ok_and(|info| {
-                    info.is_none_or(|info| info.head.status == Status::Cancelled)
-                });
-            if !is_interrupted && failure.error != reported {
+            if failure.error != reported && !is_interruption(&service, &thread, &failure).await {
                 terminal::note(format_args!("thread {thread}: {failure}; trying again"));
                 reported = failure.error;
             }
@@ -131,7 +161,7 @@ impl Local {
 
     async fn keep_deadlines(self, service: Arc<Service>) {
         loop {
-            let now = Filter::DueBy(Timestamp::now().as_millisecond().unsigned_abs());
+            let now = Filter::DueBy(now_ms());
             // A store that fails now is asked again at the next round.
             let due = service.threads.page(now, None, usize::MAX).await.unwrap_or_default();
             for info in due.iter().filter(|info| !info.active && info.head.status != Status::Failed)
@@ -141,6 +171,14 @@ impl Local {
             sleep(DEADLINE_POLL).await;
         }
     }
+}
+
+/// Whether a run ended because of what someone else did on purpose, which is no news.
+pub(crate) async fn is_interruption(service: &Service, thread: &str, failure: &Failure) -> bool {
+    let is_gone =
+        |info: Option<ThreadInfo>| info.is_none_or(|info| info.head.status == Status::Cancelled);
+    matches!(failure.code, Code::Busy | Code::Stale | Code::Stopping)
+        || service.head(thread).await.is_ok_and(is_gone)
 }
 
 pub(crate) async fn caught<T: Send + 'static>(

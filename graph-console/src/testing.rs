@@ -49,7 +49,8 @@ impl Cli {
         let mut command = Command::new(&self.program);
         command.args(args).current_dir(self.path()).stdin(Stdio::null());
         command.env("GRAPH_STORE", self.store()).env_remove("GRAPH_TOKEN");
-        command.env_remove("GRAPH_NOTIFY").envs(self.env.iter().cloned());
+        command.env_remove("GRAPH_NOTIFY").env_remove("GRAPH_TEMPORAL");
+        command.envs(self.env.iter().cloned());
         command
     }
 

@@ -130,6 +130,9 @@ pub(super) enum Verb {
     },
     /// Serve the HTTP API and the review page, and fire triggers
     Serve(Serve),
+    /// Run the threads that Temporal hands out, and fire timed triggers
+    #[command(hide = !cfg!(feature = "temporal"))]
+    Worker(Runs),
     /// Describe the graph as a SKILL.md for agents
     Skill {
         /// Write DIR/SKILL.md in place of printing it
@@ -203,6 +206,13 @@ pub(super) struct Serve {
     /// The address to listen on
     #[arg(id = "console_host", long = "host", value_name = "IP", default_value = "127.0.0.1")]
     pub(super) host: IpAddr,
+    #[command(flatten)]
+    pub(super) runs: Runs,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub(super) struct Runs {
     /// How many threads run at once
     #[arg(id = "console_max_runs", long = "max-runs", value_name = "N", default_value = "64", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub(super) max_runs: u32,
@@ -221,6 +231,7 @@ pub(super) struct Serve {
 }
 
 pub(super) const STORE: &str = "console_store";
+pub(super) const TEMPORAL: &str = "console_temporal";
 pub(super) const JSON: &str = "console_json";
 
 fn status() -> impl TypedValueParser<Value = Status> {
@@ -239,15 +250,24 @@ pub(super) fn command(programs: &[Arc<Program>]) -> Command {
         .value_parser(value_parser!(PathBuf))
         .default_value(format!(".{}-runs", own.name))
         .help("Where threads are kept");
+    let temporal = Arg::new(TEMPORAL)
+        .long("temporal")
+        .value_name("ADDRESS")
+        .env("GRAPH_TEMPORAL")
+        .hide_env_values(true)
+        .hide(!cfg!(feature = "temporal"))
+        .help("Leave the running of threads to workers, through Temporal at HOST:PORT");
     let json = Arg::new(JSON).long("json").action(ArgAction::SetTrue).help("Print one JSON object");
-    let command =
-        commands_of(own).args([store, json].map(|arg| arg.global(true).display_order(900)));
-    let command = change(command, "serve", |serve| {
-        let serve = own.options.add_to(serve);
-        companions.iter().fold(serve, |serve, other| other.options.add_optional_to(serve))
+    let command = commands_of(own)
+        .args([store, temporal, json].map(|arg| arg.global(true).display_order(900)));
+    let command = ["serve", "worker"].into_iter().fold(command, |command, name| {
+        change(command, name, |verb| {
+            let verb = own.options.add_to(verb);
+            companions.iter().fold(verb, |verb, other| other.options.add_optional_to(verb))
+        })
     });
     command.subcommands(companions.iter().map(|other| {
-        ["serve", "completions"]
+        ["serve", "worker", "completions"]
             .into_iter()
             .fold(commands_of(other), |command, name| change(command, name, |verb| verb.hide(true)))
     }))

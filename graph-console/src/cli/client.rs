@@ -1,6 +1,7 @@
 //! Gets a request to the store: directly, or through the process that holds it.
 
 use std::{
+    collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -15,7 +16,7 @@ use crate::{
     holder::{Guest, Holder},
     ops::{Change, Events, Host, Order, Request},
     program::Program,
-    scheduler::Background,
+    scheduler::{Background, Scheduler},
     store::Location,
     terminal,
 };
@@ -31,12 +32,16 @@ pub(super) enum Route {
     Here,
     Server,
     OtherCommand,
+    /// This process stored the change, and a worker runs the thread.
+    Workers,
 }
 
 pub(super) struct Client {
     programs: Vec<Arc<Program>>,
     graph: &'static str,
-    location: Location,
+    pub(super) location: Location,
+    /// What runs the threads, if not the process that has the store open.
+    pub(super) workers: Option<Arc<dyn Scheduler>>,
     host: Option<Arc<Host>>,
     holder: Option<Holder>,
     pub(super) route: Route,
@@ -49,11 +54,13 @@ impl Client {
         programs: Vec<Arc<Program>>,
         graph: &'static str,
         location: Location,
+        workers: Option<Arc<dyn Scheduler>>,
     ) -> Self {
         Self {
             programs,
             graph,
             location,
+            workers,
             host: None,
             holder: None,
             route: Route::Here,
@@ -87,7 +94,7 @@ impl Client {
         let started = Instant::now();
         loop {
             if let Some(host) = &self.host {
-                self.route = Route::Here;
+                self.route = if host.has_workers() { Route::Workers } else { Route::Here };
                 let service = host.service(self.graph).expect("the host has every program");
                 return service.call(request.clone(), Some(events)).await;
             }
@@ -119,7 +126,13 @@ impl Client {
             _ => (false, false),
         };
         if creates || !self.location.is_absent() {
-            return self.open(None, is_long).await.map(drop);
+            let background = self.workers.clone().map(|scheduler| Background {
+                scheduler,
+                options: HashMap::new(),
+                notifier: None,
+                shares_store: true,
+            });
+            return self.open(background, is_long).await.map(drop);
         }
         // Looking into a store that is not there leaves no folder behind.
         let absent = format!("there is no store at {}", self.location);

@@ -65,6 +65,7 @@ impl Session {
             }
             Verb::Follow(id) => return self.follow(id.thread).await,
             Verb::Serve(serve) => return self.serve(serve, arguments).await,
+            Verb::Worker(runs) => return self.work(runs, arguments).await,
             Verb::Show { id, markdown, step } => self.show(id.thread, step, markdown).await,
             Verb::Edit { seen, set } => {
                 self.alter(Request::Change(order(seen, Change::Edit(self.edits(&set)?)))).await

@@ -20,6 +20,7 @@ use crate::{
     failure::{Code, Failure, Outcome},
     options::cause_of,
     program::Program,
+    scheduler::{self, Scheduler},
     store::{self, Location},
     terminal, to_json,
 };
@@ -66,10 +67,18 @@ async fn carry_out(programs: Vec<Arc<Program>>, matches: &ArgMatches) -> Outcome
 
     let store: &PathBuf = matches.get_one(args::STORE).expect("it has a default");
     let location = Location::parse(store)?;
-    let is_flag = matches.value_source(args::STORE) == Some(ValueSource::CommandLine);
+    let temporal = matches.get_one::<String>(args::TEMPORAL).filter(|text| !text.is_empty());
+    let workers = temporal.map(|address| workers(address, &verb, &location)).transpose()?;
+    let is_flag = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
+    let hints = render::Hints::new(
+        &programs[0],
+        companion,
+        is_flag(args::STORE).then_some(&location),
+        temporal.filter(|_| is_flag(args::TEMPORAL)).map(String::as_str),
+    );
     let mut session = Session {
-        hints: render::Hints::new(&programs[0], companion, is_flag.then_some(&location)),
-        client: Client::new(programs.clone(), program.shape.name, location),
+        hints,
+        client: Client::new(programs.clone(), program.shape.name, location, workers),
         json: matches.get_flag(args::JSON),
         program: Arc::clone(program),
         programs,
@@ -78,6 +87,18 @@ async fn carry_out(programs: Vec<Arc<Program>>, matches: &ArgMatches) -> Outcome
     let code = outcome.unwrap_or_else(|failure| report(&failure, session.json));
     session.client.close().await;
     Ok(code)
+}
+
+/// The scheduler that `--temporal` names.
+fn workers(address: &str, verb: &args::Verb, store: &Location) -> Outcome<Arc<dyn Scheduler>> {
+    let slots =
+        if let args::Verb::Worker(runs) = verb { Some(runs.max_runs as usize) } else { None };
+    let scheduler = scheduler::temporal(address, slots)?;
+    if store.exclusive_folder().is_some() {
+        return Err(Code::Invalid
+            .because("--temporal needs a store that workers share; add --store postgres://..."));
+    }
+    Ok(scheduler)
 }
 
 fn report(failure: &Failure, json: bool) -> ExitCode {

@@ -16,7 +16,8 @@ use crate::{
 /// Words commands so that they can be pasted into a shell.
 pub(super) struct Hints {
     program: String,
-    store: String,
+    /// Those that say where the threads are.
+    flags: String,
 }
 
 fn quoted(word: &str) -> Cow<'_, str> {
@@ -28,11 +29,13 @@ impl Hints {
         own: &Program,
         companion: Option<&Arc<Program>>,
         store: Option<&Location>,
+        temporal: Option<&str>,
     ) -> Self {
         let program = companion
             .map_or_else(|| own.name.clone(), |other| format!("{} {}", own.name, other.name));
         let store = store.map(|store| format!(" --store {}", quoted(&store.to_string())));
-        Self { program, store: store.unwrap_or_default() }
+        let temporal = temporal.map(|address| format!(" --temporal {}", quoted(address)));
+        Self { program, flags: store.into_iter().chain(temporal).collect() }
     }
 
     /// The words that come before each command.
@@ -45,7 +48,7 @@ impl Hints {
     }
 
     fn command_with(&self, verb: &str, thread: &str, rest: &str) -> String {
-        format!("{} {verb} {}{rest}{}", self.program, quoted(thread), self.store)
+        format!("{} {verb} {}{rest}{}", self.program, quoted(thread), self.flags)
     }
 
     /// The commands that take the thread further.

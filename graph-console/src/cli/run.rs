@@ -40,6 +40,11 @@ impl Plan {
 struct Heard {
     accepted: bool,
     last_step: u64,
+    queued: bool,
+}
+
+fn is_queued(request: &Request, view: &ThreadView) -> bool {
+    matches!(request, Request::Change(_)) && !view.active
 }
 
 impl Session {
@@ -65,11 +70,16 @@ impl Session {
                 }
             };
         note("");
-        if self.client.route == Route::Server && view.status == Status::Running {
+        let elsewhere = match self.client.route {
+            Route::Server => Some("in the server"),
+            Route::Workers => Some("in a worker"),
+            Route::Here | Route::OtherCommand => None,
+        };
+        if let Some(place) = elsewhere.filter(|_| view.status == Status::Running) {
             let [follow, cancel] =
                 ["follow", "cancel"].map(|verb| self.hints.command(verb, &thread));
             note(format_args!(
-                "the run goes on in the server; watch it with `{follow}`, or stop it with `{cancel}`"
+                "the run goes on {place}; watch it with `{follow}`, or stop it with `{cancel}`"
             ));
             return self.say_if_json(&view).map(|()| code);
         }
@@ -224,10 +234,18 @@ impl Session {
                     Event::Activity(activity) => progress.show(&activity),
                     Event::Step(step) => {
                         heard.last_step = step.step;
+                        // Of a run in a worker, the stored steps are all that can be seen.
+                        if matches!(request, Request::Change(_)) {
+                            note(render::step(&step));
+                        }
                         if print_steps && matches!(print(render::step(&step)), Ok(false)) {
                             // Whoever read this has had enough, and a follower holds nothing.
                             std::process::exit(0);
                         }
+                    }
+                    Event::Thread(view) if is_queued(request, &view) && !heard.queued => {
+                        heard.queued = true;
+                        note("waiting for a worker");
                     }
                     Event::Thread(_) | Event::Stalled(_) => {}
                 }

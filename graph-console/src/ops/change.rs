@@ -5,30 +5,43 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures::StreamExt;
-use graph_runtime::{Status, store::ThreadInfo};
-use jiff::Timestamp;
+use futures::{FutureExt, StreamExt};
+use graph_runtime::{
+    Status,
+    store::{Head, ThreadInfo},
+};
 
 use super::{
     ActivityKind, Change, Event, Events, Host, Note, Order, Service, ThreadView,
     locks::Locked,
+    preface::Attached,
     typed::{Manner, Report},
 };
 use crate::{
     failure::{Code, Failure, Outcome},
+    now_ms,
     options::{Given, Options},
     triggers,
 };
 
 /// How long a change waits for a run that has stopped to let go of its thread.
 const RELEASE_PATIENCE: Duration = Duration::from_secs(1);
+const BUSY_PAUSE: Duration = Duration::from_millis(2);
+/// For how long the mark of a settled thread waits for a change that may yet be refused.
+const SETTLE_PATIENCE: Duration = Duration::from_secs(5);
 
-/// The notes that were written ahead of a change, to be taken back if it is refused.
+/// What goes with a change, as its [preface](super::preface).
 #[derive(Default)]
-struct Undo {
-    options: Option<Option<Options>>,
+struct Enclosed {
+    /// Whether the scheduler hears of it.
+    announce: bool,
+    /// The options, unless the thread remembers them as they are.
+    options: Option<Options>,
     unsettled: bool,
 }
+
+/// Held until a change is stored or refused.
+type Turn<'a> = Option<(Attached<'a>, Locked<'a>)>;
 
 impl Service {
     /// Stores the change and runs the thread: here and now or, in a server, in the background.
@@ -51,6 +64,11 @@ impl Service {
         let accepted = accepted.map_err(|error| Code::Internal.because(error))??;
         let Some(news) = news else { return Ok(accepted) };
         send(events, Event::Accepted).await;
+        if host.has_workers() {
+            // What nodes do between steps stays in the worker.
+            let has_stopped = |view: &ThreadView| view.status != Status::Running;
+            return self.watch(&thread, accepted.step, events, has_stopped).await;
+        }
         self.until_stopped(&thread, news, events).await
     }
 
@@ -64,12 +82,12 @@ impl Service {
 
     /// Runs a thread for as long as it has work, and gives it as it then stands. This is what a
     /// scheduler calls. It passes no pause and retries no failure, so it is safe on any thread.
-    pub(crate) async fn advance(&self, thread: &str) -> Outcome<Option<ThreadView>> {
+    pub(crate) async fn advance(self: &Arc<Self>, thread: &str) -> Outcome<Option<ThreadView>> {
         let (host, Some(ThreadInfo { head, .. })) = (self.host()?, self.head(thread).await?) else {
             return Ok(None);
         };
-        let now = Timestamp::now().as_millisecond().unsigned_abs();
-        let is_due = head.status != Status::Failed && head.due_ms.is_some_and(|due| due <= now);
+        let is_due =
+            head.status != Status::Failed && head.due_ms.is_some_and(|due| due <= now_ms());
         if head.status != Status::Running && !is_due {
             return self.threads.snapshot(thread, None).await.map(Some);
         }
@@ -87,16 +105,21 @@ impl Service {
     /// Says that triggers have seen the thread as `view` has it, unless it has moved on since.
     pub(crate) async fn mark_settled(&self, view: &ThreadView) -> Outcome<()> {
         let _locked = self.locks.lock(&view.thread).await;
-        let is_same =
-            |now: ThreadInfo| (now.head.step, now.head.status) == (view.step, view.status);
-        if self.head(&view.thread).await?.is_none_or(is_same) {
+        let is_same = |head: &Head| (head.step, head.status) == (view.step, view.status);
+        if self.head(&view.thread).await?.is_some_and(|info| !is_same(&info.head)) {
+            return Ok(());
+        }
+        // Under the claim, or this could remove the mark that another process has just counted on.
+        let (claim, head) = self.claim_within(&view.thread, SETTLE_PATIENCE).await?;
+        if head.as_ref().is_none_or(is_same) {
             self.forget(Note::Unsettled, &view.thread).await?;
         }
+        claim.release().await;
         Ok(())
     }
 
     async fn carry_out(
-        &self,
+        self: &Arc<Self>,
         host: &Host,
         order: Order,
         defer: bool,
@@ -104,66 +127,103 @@ impl Service {
     ) -> Outcome<ThreadView> {
         let Order { thread, change, step, options, .. } = order;
         let mut manner = Manner { step, options: None, defer, stop: host.stop.clone() };
-        let (mut locked, mut undo) = (None, Undo::default());
         // Nothing may keep a cancellation waiting.
-        if !matches!(change, Change::Cancel) {
-            locked = Some(self.locks.lock(&thread).await);
-            let before = self.at_rest(&thread).await?;
+        if matches!(change, Change::Cancel) {
+            return self.report(&thread, change, manner, &mut None, events).await;
+        }
+        let locked = self.locks.lock(&thread).await;
+        let before = self.at_rest(&thread).await?;
+        let mut enclosed = Enclosed::default();
+        if change.runs() {
+            check_ready(&thread, &change, before.as_ref(), step)?;
+            let given = options.or_else(|| host.background.as_ref()?.options_of(&self.program));
+            let (options, is_new) = self.prove_options(&thread, given.unwrap_or_default()).await?;
+            let is_idle = matches!(change, Change::Recover)
+                && before.as_ref().is_some_and(|before| before.head.status.is_finished());
+            // Only the workers know whether they notify.
+            let is_watched = triggers::watch(host, &self.program) || (defer && host.has_workers());
+            enclosed = Enclosed {
+                announce: defer,
+                options: is_new.then(|| options.clone()),
+                unsettled: is_watched && !is_idle,
+            };
+            manner.options = Some(options);
+        }
+        let preface = Arc::clone(self).enclose(thread.clone(), enclosed).boxed().shared();
+        let mut turn = Some((self.store.attach(&thread, preface.clone()), locked));
+        let (before, started) = (before.map(|info| info.head), Instant::now());
+        loop {
+            let result =
+                self.report(&thread, change.clone(), manner.clone(), &mut turn, events).await;
+            let failure = match result {
+                // A change that found nothing to store has its preface now.
+                Ok(view) => return preface.await.map(|()| view),
+                Err(failure) => preface.peek().cloned().and_then(Result::err).unwrap_or(failure),
+            };
+            if failure.code != Code::Busy || turn.is_none() {
+                return Err(failure);
+            }
+            // Another process has the claim. If it only looked, the change can still be made.
+            tokio::time::sleep(BUSY_PAUSE).await;
+            let now = self.at_rest(&thread).await?;
             if change.runs() {
-                check_ready(&thread, &change, before.as_ref(), step)?;
-                let given = options.or_else(|| host.background.as_ref()?.options_of(&self.program));
-
-                let options = self.write_options(&thread, given.unwrap_or_default(), &mut undo);
-                manner.options = Some(options.await?);
-                let is_idle = matches!(change, Change::Recover)
-                    && before.is_some_and(|before| before.head.status.is_finished());
-                if !is_idle && triggers::watch(host, &self.program) {
-                    undo.unsettled = self.mark_unsettled(&thread).await?;
-                }
+                check_ready(&thread, &change, now.as_ref(), step)?;
+            }
+            let now = now.map(|info| info.head);
+            let is_running = now.as_ref().is_some_and(|head| head.status == Status::Running);
+            if now != before || is_running || started.elapsed() > RELEASE_PATIENCE {
+                return Err(failure);
             }
         }
-        let result = self.report(&thread, change, manner, &mut locked, events).await;
-        self.hub.touch(&thread);
-        if locked.is_some() && result.is_err() {
-            if let Some(options) = undo.options {
-                self.set_note(Note::Options, &thread, options).await?;
-            }
-            if undo.unsettled {
-                self.forget(Note::Unsettled, &thread).await?;
-            }
-        }
-        result
     }
 
-    /// Makes the change and passes its reports on. The lock is given up once the change is stored.
+    async fn enclose(self: Arc<Self>, thread: String, enclosed: Enclosed) -> Outcome<()> {
+        if let Some(background) = self.host()?.background.as_ref().filter(|_| enclosed.announce) {
+            background.scheduler.announce(&self, &thread).await?;
+        }
+        if let Some(options) = enclosed.options {
+            self.set_note(Note::Options, &thread, Some(options)).await?;
+        }
+        if enclosed.unsettled && self.note::<String>(Note::Unsettled, &thread).await?.is_none() {
+            self.set_note(Note::Unsettled, &thread, Some(self.program.shape.name)).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes the change and passes its reports on. The turn ends once the change is stored.
     async fn report(
         &self,
         thread: &str,
         change: Change,
         manner: Manner,
-        locked: &mut Option<Locked<'_>>,
+        turn: &mut Turn<'_>,
         events: Option<&Events>,
     ) -> Outcome<ThreadView> {
-        let mut reports = self.threads.change(thread, change, manner).await?;
-        while let Some(report) = reports.next().await {
-            match report? {
-                Report::Accepted => {
-                    *locked = None;
-                    self.hub.touch(thread);
-                    send(events, Event::Accepted).await;
-                }
-                Report::Activity(activity) => {
-                    if matches!(activity.kind, ActivityKind::Started | ActivityKind::Finished) {
+        let passed_on = async {
+            let mut reports = self.threads.change(thread, change, manner).await?;
+            while let Some(report) = reports.next().await {
+                match report? {
+                    Report::Accepted => {
+                        *turn = None;
                         self.hub.touch(thread);
+                        send(events, Event::Accepted).await;
                     }
-                    let event = Event::Activity(activity);
-                    self.hub.publish(thread, &event);
-                    send(events, event).await;
+                    Report::Activity(activity) => {
+                        if matches!(activity.kind, ActivityKind::Started | ActivityKind::Finished) {
+                            self.hub.touch(thread);
+                        }
+                        let event = Event::Activity(activity);
+                        self.hub.publish(thread, &event);
+                        send(events, event).await;
+                    }
+                    Report::Stopped(view) => return Ok(*view),
                 }
-                Report::Stopped(view) => return Ok(*view),
             }
-        }
-        Err(Code::Internal.because("the run ended without a result"))
+            Err(Code::Internal.because("the run ended without a result"))
+        };
+        let result = passed_on.await;
+        self.hub.touch(thread);
+        result
     }
 
     /// A run's last step can be read a moment before the run lets go. Whoever acts on that step at
@@ -178,32 +238,21 @@ impl Service {
             if !is_ending || started.elapsed() > RELEASE_PATIENCE {
                 return Ok(info);
             }
-            tokio::time::sleep(Duration::from_millis(2)).await;
+            tokio::time::sleep(BUSY_PAUSE).await;
         }
     }
 
-    /// Gives the options that the thread runs with, once they have proved to work and are stored.
-    async fn write_options(&self, thread: &str, given: Given, undo: &mut Undo) -> Outcome<Options> {
+    /// The options that the thread runs with, once they have proved to work, and whether they are
+    /// new to it.
+    async fn prove_options(&self, thread: &str, given: Given) -> Outcome<(Options, bool)> {
         if self.program.options.is_empty() {
-            return Ok(Options::new());
+            return Ok((Options::new(), false));
         }
         let remembered = self.options_of(thread).await?;
         let options = given.over(remembered.clone());
         self.threads.prepare(&options).await?;
-        if remembered.as_ref() != Some(&options) {
-            self.set_note(Note::Options, thread, Some(&options)).await?;
-            undo.options = Some(remembered);
-        }
-        Ok(options)
-    }
-
-    /// Says whether the mark is new.
-    async fn mark_unsettled(&self, thread: &str) -> Outcome<bool> {
-        let is_new = self.note::<String>(Note::Unsettled, thread).await?.is_none();
-        if is_new {
-            self.set_note(Note::Unsettled, thread, Some(self.program.shape.name)).await?;
-        }
-        Ok(is_new)
+        let is_new = remembered.as_ref() != Some(&options);
+        Ok((options, is_new))
     }
 }
 

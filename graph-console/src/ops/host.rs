@@ -42,6 +42,11 @@ impl Host {
         self.services.iter().find(|service| service.program.shape.name == graph)
     }
 
+    /// Whether threads run in other processes.
+    pub(crate) fn has_workers(&self) -> bool {
+        self.background.as_ref().is_some_and(|background| background.scheduler.is_remote())
+    }
+
     /// Lets the nodes that are at work finish, and starts no more.
     pub(crate) async fn drain(&self) {
         self.stop.cancel();

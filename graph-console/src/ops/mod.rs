@@ -4,9 +4,11 @@
 //! store, and the answer is one of the `views` as JSON.
 
 mod change;
+mod claims;
 mod host;
 mod hub;
 mod locks;
+mod preface;
 mod service;
 mod typed;
 mod views;

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::{
     Events, History, Host, Page, Preview, Request, Row, ThreadView, Threads, hub::Hub,
-    locks::Locks, new_thread_id,
+    locks::Locks, new_thread_id, preface::Prefaced,
 };
 use crate::{
     failure::{Code, Failure, Outcome},
@@ -27,7 +27,7 @@ use crate::{
 pub(crate) struct Service {
     pub(crate) program: Arc<Program>,
     pub(crate) threads: Box<dyn Threads>,
-    store: Arc<dyn Store>,
+    pub(super) store: Arc<Prefaced>,
     host: Weak<Host>,
     pub(super) hub: Hub,
     pub(super) locks: Locks,
@@ -48,7 +48,8 @@ pub(crate) enum Note<'a> {
 
 impl Service {
     pub(super) fn new(program: Arc<Program>, store: Arc<dyn Store>, host: Weak<Host>) -> Self {
-        let threads = (program.bind)(Arc::clone(&store));
+        let store = Arc::new(Prefaced::new(store));
+        let threads = (program.bind)(Arc::<Prefaced>::clone(&store));
         Self { program, threads, store, host, hub: Hub::new(), locks: Locks::default() }
     }
 
@@ -89,7 +90,13 @@ impl Service {
             Request::Export { file } => to_json(self.export(&file).await?),
             Request::Import { file } => {
                 let opened = File::open(&file).map_err(|error| cannot("read", &file, error))?;
-                to_json(self.threads.import(&opened).await?)
+                let count = self.threads.import(&opened).await?;
+                if let Some(background) = &self.host()?.background {
+                    for service in &self.host()?.services {
+                        background.scheduler.adopt(service).await?;
+                    }
+                }
+                to_json(count)
             }
         })
     }
@@ -160,7 +167,13 @@ impl Service {
             return Err(failure);
         }
         self.hub.touch(id);
-        self.show(id).await
+        let view = self.show(id).await?;
+        if let Some(background) = &self.host()?.background
+            && view.deadline.is_some()
+        {
+            background.scheduler.announce(self, id).await?;
+        }
+        Ok(view)
     }
 
     async fn delete(&self, thread: &str) -> Outcome<()> {

@@ -17,6 +17,8 @@ use crate::failure::{Failure, Outcome};
 
 /// How often the store is asked about what other processes do.
 const POLL: Duration = Duration::from_millis(500);
+/// The same for a listing, which costs more to read.
+const LISTING_POLL: Duration = Duration::from_secs(2);
 /// The least time between two reads, so that watching a fast run does not read it at every step.
 const PACE: Duration = Duration::from_millis(25);
 
@@ -115,10 +117,17 @@ impl Service {
         }
     }
 
-    /// The threads that this process changes from now on, in batches. `None` stands for changes
-    /// that were missed.
-    pub(crate) fn changes(&self) -> impl Stream<Item = Option<BTreeSet<Arc<str>>>> + use<> {
-        stream::unfold(self.hub.subscribe_to_all(), async |mut changed| {
+    /// The threads that change from now on, in batches. `None` stands for changes that were missed,
+    /// or that another process may have made.
+    pub(crate) fn changes(
+        &self,
+    ) -> Outcome<impl Stream<Item = Option<BTreeSet<Arc<str>>>> + use<>> {
+        let is_shared = self.host()?.background.as_ref().is_some_and(|it| it.shares_store);
+        let elsewhere = stream::unfold(is_shared, async |is_shared| {
+            sleep(LISTING_POLL).await;
+            is_shared.then_some((None, is_shared))
+        });
+        let here = stream::unfold(self.hub.subscribe_to_all(), async |mut changed| {
             let mut batch = match changed.recv().await {
                 Ok(thread) => BTreeSet::from([thread]),
                 Err(RecvError::Lagged(_)) => return Some((None, changed.resubscribe())),
@@ -133,6 +142,7 @@ impl Service {
                 }
             }
             Some((Some(batch), changed))
-        })
+        });
+        Ok(stream::select(here, elsewhere))
     }
 }

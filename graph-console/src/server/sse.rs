@@ -74,7 +74,7 @@ pub(super) async fn one_thread(
 
 pub(super) async fn all_threads(State(api): State<Api>) -> Outcome<Response> {
     // `None` says that anything may have changed, which is also so for a client that has just come.
-    let changes = stream::iter([None]).chain(api.service.changes().flat_map(|batch| {
+    let changes = stream::iter([None]).chain(api.service.changes()?.flat_map(|batch| {
         stream::iter(
             batch.map_or_else(|| vec![None], |threads| threads.into_iter().map(Some).collect()),
         )

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::sleep;
 
-use super::{Kind, Rule, fire, timetable::Timetable};
+use super::{Kind, Rule, fire};
 use crate::{
     failure::{Code, Outcome},
     ops::{Note, Service},
@@ -51,13 +51,10 @@ impl Latest {
 pub(crate) async fn keep_time(service: Arc<Service>, index: usize) {
     loop {
         let owner = Arc::clone(&service);
-        let attempt = caught(async move {
-            let rule = &owner.program.triggers[index];
-            let Kind::Time(Ok(timetable)) = &rule.kind else { return Ok(None) };
-            tick_if_due(&owner, rule, timetable).await.map(Some)
-        });
+        let attempt =
+            caught(async move { tick_if_due(&owner, &owner.program.triggers[index]).await });
         let nap = match attempt.await {
-            Ok(Some(nap)) => nap,
+            Ok(Some(next)) => Timestamp::now().duration_until(next).try_into().unwrap_or_default(),
             Ok(None) => return,
             Err(failure) => {
                 note(format_args!(
@@ -71,23 +68,23 @@ pub(crate) async fn keep_time(service: Arc<Service>, index: usize) {
     }
 }
 
-/// Gives how long it is until there may be more to do.
-async fn tick_if_due(
-    service: &Arc<Service>,
-    rule: &Rule,
-    timetable: &Timetable,
-) -> Outcome<Duration> {
+/// Gives the time of the next tick, if the trigger is a timed one.
+pub(crate) async fn tick_if_due(service: &Arc<Service>, rule: &Rule) -> Outcome<Option<Timestamp>> {
+    let Kind::Time(Ok(timetable)) = &rule.kind else { return Ok(None) };
+    let after = |time| timetable.next(time).map_err(|fault| Code::Invalid.because(fault));
     let now =
         Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or(Timestamp::MAX);
     let Some(latest) = Latest::read(service, rule).await? else {
         Latest { time: now, thread: None }.write(service, rule).await?;
-        return Ok(Duration::ZERO);
+        return after(now).map(Some);
     };
-    let next = timetable.next(latest.time).map_err(|fault| Code::Invalid.because(fault))?;
+    let next = after(latest.time)?;
     if next > now {
-        return Ok(now.duration_until(next).unsigned_abs());
+        return Ok(Some(next));
     }
-    tick(service, rule, timetable.latest(next, now)).await.map(|()| Duration::ZERO)
+    let time = timetable.latest(next, now);
+    tick(service, rule, time).await?;
+    after(time).map(Some)
 }
 
 /// Starts the thread for the tick at `time`, unless the one before it is still at work.

@@ -12,6 +12,8 @@ mod timetable;
 use std::sync::Arc;
 
 pub(crate) use clock::keep_time;
+#[cfg(feature = "temporal")]
+pub(crate) use clock::tick_if_due;
 pub(crate) use notify::Notifier;
 use ring::{digest, hmac};
 use rule::Kind;

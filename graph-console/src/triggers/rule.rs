@@ -144,6 +144,11 @@ impl Rule {
         Ok(update.map(Writes::from))
     }
 
+    #[cfg(feature = "temporal")]
+    pub(crate) fn is_timed(&self) -> bool {
+        matches!(self.kind, Kind::Time(_))
+    }
+
     /// The secret that a webhook's bodies are signed with.
     pub(crate) fn secret(&self) -> Option<String> {
         let Kind::Webhook { secret_variable: Some(variable) } = &self.kind else { return None };

@@ -8,6 +8,8 @@ mod outside_agent;
 mod postgres;
 mod processes;
 mod restarts;
+#[cfg(feature = "temporal")]
+mod scale_out;
 mod server;
 mod support;
 mod terminal;

@@ -30,6 +30,7 @@ use crate::{
 const KEPT_SERVICES: usize = 8;
 
 /// How a change is carried out.
+#[derive(Clone)]
 pub(crate) struct Manner {
     pub(super) step: Option<u64>,
     /// What to build the services from, if the change needs any.
