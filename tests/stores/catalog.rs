@@ -92,7 +92,8 @@ async fn listings_are_right_whatever_became_of_the_catalog() {
     assert_right(crashed.path()).await;
     assert_catalogued(crashed.path(), &model).await;
 
-    let spoilers: [&dyn Fn(&mut Vec<u8>); 4] = [
+    type Spoiler<'a> = &'a dyn Fn(&mut Vec<u8>);
+    let spoilers: [Spoiler<'_>; 4] = [
         &|bytes| bytes.clone_from(&older),
         &|bytes| bytes.truncate(bytes.len() / 2),
         &|bytes| bytes[20] ^= 1,

@@ -58,8 +58,8 @@ graph! {
         write,
         confirm,
         #[pause]
-        review = _,
-        #[approved_by(review)]
+        verdict = _,
+        #[approved_by(verdict)]
         publish,
     }
 
@@ -67,10 +67,10 @@ graph! {
     write -> if state.drafts.len() < state.rounds {
         write
     } else if state.asks {
-        confirm -> review
+        confirm -> verdict
     } else {
-        review
+        verdict
     };
-    review -> if state.approved { publish } else { write };
+    verdict -> if state.approved { publish } else { write };
     publish -> END;
 }
