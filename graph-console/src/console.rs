@@ -128,17 +128,9 @@ impl<G: Graph, O: Args + 'static> Console<G, O> {
         self
     }
 
-    /// Adds a trigger, which `serve` fires.
-    ///
-    /// # Panics
-    ///
-    /// If the graph has a trigger of that name already.
-    #[track_caller]
+    /// Adds a trigger, which `serve` fires. No other trigger of the program may have its name.
     pub fn trigger(mut self, trigger: Trigger<G>) -> Self {
-        let rule = trigger.into_rule();
-        let is_new = self.triggers.iter().all(|other| other.name != rule.name);
-        assert!(is_new, "two triggers are called `{}`", rule.name);
-        self.triggers.push(rule);
+        self.triggers.push(trigger.into_rule());
         self
     }
 

@@ -3,11 +3,17 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use clap::{Arg, ArgMatches, Args, Command, builder::Resettable, parser::ValueSource};
+use clap::{
+    Arg, ArgAction, ArgMatches, Args, Command, Id, builder::Resettable, parser::ValueSource,
+};
 use serde::{Deserialize, Serialize};
 
 /// Each option's values as they would be typed, by its id.
 pub(crate) type Options = BTreeMap<String, Vec<String>>;
+
+const UNSET: &str = "console_unset";
+/// The members of a clap group `for_ID` are forgotten when the option `ID` changes.
+const DEPENDENTS: &str = "for_";
 
 /// The options that come with one command.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -15,19 +21,38 @@ pub(crate) struct Given {
     /// From defaults and the environment. What a thread remembers comes before these.
     implied: Options,
     flags: Options,
+    /// The ids of those that `--unset` names.
+    unset: Vec<String>,
+    /// By an option's id: those that make sense only with the value that it has.
+    dependents: BTreeMap<String, Vec<String>>,
 }
 
 impl Given {
     /// What a thread that remembers `remembered` runs with.
     pub(crate) fn over(&self, remembered: Option<Options>) -> Options {
-        let mut options = remembered.unwrap_or_else(|| self.implied.clone());
-        options.extend(self.flags.clone());
+        let before = remembered.unwrap_or_else(|| self.implied.clone());
+        let mut options = before.clone();
+        self.apply(&mut options, &self.unset);
+        for (id, dependents) in &self.dependents {
+            if options.get(id) != before.get(id) {
+                self.apply(&mut options, dependents);
+            }
+        }
         options
+    }
+
+    /// Sets the flags, after putting the options in `reset` back to their defaults.
+    fn apply(&self, options: &mut Options, reset: &[String]) {
+        for id in reset {
+            options.remove(id);
+            options.extend(self.implied.get(id).map(|values| (id.clone(), values.clone())));
+        }
+        options.extend(self.flags.clone());
     }
 
     /// The same options, for threads that remember none.
     pub(crate) fn for_new_threads(&self) -> Self {
-        Self { implied: self.over(None), flags: Options::new() }
+        Self { implied: self.over(None), ..Self::default() }
     }
 }
 
@@ -64,12 +89,35 @@ impl Flags {
         })
     }
 
+    /// Adds `--unset`, if there is anything to unset.
+    pub(crate) fn add_unset_to(self, command: Command) -> Command {
+        let alone = self.alone();
+        let names: Vec<_> =
+            alone.get_arguments().filter_map(Arg::get_long).map(str::to_owned).collect();
+        command.args((!names.is_empty()).then(|| {
+            Arg::new(UNSET)
+                .long("unset")
+                .value_name("OPTION")
+                .action(ArgAction::Append)
+                .value_parser(names)
+                .hide_possible_values(true)
+                .help("Put an option that the thread remembers back to its default")
+        }))
+    }
+
     /// Reads them from a command that has them.
     pub(crate) fn read(self, matches: &ArgMatches) -> anyhow::Result<Given> {
         let mut given = Given::default();
+        for group in self.alone().get_groups() {
+            if let Some(id) = group.get_id().as_str().strip_prefix(DEPENDENTS) {
+                given.dependents.insert(id.into(), group.get_args().map(Id::to_string).collect());
+            }
+        }
+        let unset = matches.try_get_many::<String>(UNSET).unwrap_or_default().unwrap_or_default();
         for arg in self.alone().get_arguments() {
             let id = arg.get_id().as_str();
             let name = arg.get_long().unwrap_or(id);
+            given.unset.extend(unset.clone().any(|it| it == name).then(|| id.to_owned()));
             let is_flag = matches.value_source(id) == Some(ValueSource::CommandLine);
             if let Some(variable) = secret_variable(arg) {
                 ensure!(!is_flag, "--{name} would not be remembered; set {variable} instead");

@@ -57,6 +57,11 @@ pub(crate) trait Scheduler: Send + Sync {
         false
     }
 
+    /// Whether the thread will be advanced without a further request, as far as is known here.
+    fn has_queued(&self, _thread: &str) -> bool {
+        true
+    }
+
     /// Takes charge of interrupted threads, of deadlines and of timetables, until the host stops.
     async fn start(&self, host: &Arc<Host>) -> Outcome<()>;
 
@@ -189,6 +194,10 @@ pub(crate) async fn caught<T: Send + 'static>(
 
 #[async_trait]
 impl Scheduler for Local {
+    fn has_queued(&self, thread: &str) -> bool {
+        lock(&self.tasks).contains_key(thread)
+    }
+
     async fn start(&self, host: &Arc<Host>) -> Outcome<()> {
         for service in &host.services {
             let running =

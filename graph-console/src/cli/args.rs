@@ -280,9 +280,11 @@ fn commands_of(program: &Program) -> Command {
         .arg_required_else_help(true);
     let command = change(command, "run", |run| {
         let run = program.input.iter().fold(run, |run, (input, _)| input.add_to(run));
-        program.options.add_to(run)
+        program.options.add_unset_to(program.options.add_to(run))
     });
-    change(command, "recover", |recover| program.options.add_optional_to(recover))
+    change(command, "recover", |recover| {
+        program.options.add_unset_to(program.options.add_optional_to(recover))
+    })
 }
 
 /// Changes a subcommand where it stands in the list.

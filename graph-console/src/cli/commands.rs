@@ -17,7 +17,7 @@ use super::{
 use crate::{
     failure::{Code, Failure, Outcome},
     markdown,
-    ops::{Change, History, Order, Page, Request, ThreadView, Writes, new_thread_id},
+    ops::{Change, History, Imported, Order, Page, Request, ThreadView, Writes, new_thread_id},
     options::Given,
     terminal::{note, print, print_as},
     to_json,
@@ -97,11 +97,10 @@ impl Session {
                 self.say(&reply, || format!("steps forgotten: {}", reply["pruned"]))
             }
             Verb::Export { file } => {
-                self.transfer("exported", Request::Export { file: absolute(&file)? }).await
+                let count = self.client.ask(Request::Export { file: absolute(&file)? }).await?;
+                self.say(count, || counted("exported", count))
             }
-            Verb::Import { file } => {
-                self.transfer("imported", Request::Import { file: absolute(&file)? }).await
-            }
+            Verb::Import { file } => self.import(&file).await,
             Verb::Graph { dot } => {
                 let shape = self.program.shape;
                 self.say(
@@ -205,11 +204,13 @@ impl Session {
         Ok(())
     }
 
-    async fn transfer(&mut self, verb: &str, request: Request) -> Outcome<()> {
-        let count: Transferred = self.client.ask(request).await?;
-        self.say(count, || {
-            format!("{verb} threads: {}, values of memory: {}", count.threads, count.memories)
-        })
+    async fn import(&mut self, file: &Path) -> Outcome<()> {
+        let request = Request::Import { file: absolute(file)?, with_options: true };
+        let imported: Imported = self.client.ask(request).await?;
+        for options in &imported.options {
+            note(format_args!("imported threads will run with the options {}", to_json(options)));
+        }
+        self.say(&imported, || counted("imported", imported.count))
     }
 
     fn skill(&self, folder: Option<&Path>) -> Outcome<()> {
@@ -233,6 +234,10 @@ impl Session {
             format!("wrote {}", file.display())
         })
     }
+}
+
+fn counted(verb: &str, count: Transferred) -> String {
+    format!("{verb} threads: {}, values of memory: {}", count.threads, count.memories)
 }
 
 /// The process that holds the store may work in another folder.

@@ -3,6 +3,7 @@
 mod args;
 mod client;
 mod commands;
+mod keyboard;
 mod progress;
 mod prompt;
 mod render;

@@ -9,26 +9,16 @@ use std::{
 use anyhow::{Context, ensure};
 use tokio::task::spawn_blocking;
 
-use super::{Session, render};
+use super::{Session, keyboard::ask, render};
 use crate::{
     failure::{Code, Outcome},
     ops::{Change, Order, Request, ThreadView, Writes},
     read_text,
-    terminal::{note, note_part, print},
+    terminal::{note, print},
 };
 
 pub(super) fn is_possible() -> bool {
     stdin().is_terminal() && stdout().is_terminal() && stderr().is_terminal()
-}
-
-/// `None` at the end of the input.
-async fn read_line(prompt: &str) -> Option<String> {
-    note_part(prompt);
-    let line = spawn_blocking(|| stdin().lines().next()?.ok()).await.ok()?;
-    if line.is_none() {
-        note("");
-    }
-    line
 }
 
 impl Session {
@@ -50,11 +40,11 @@ impl Session {
             choices.into_iter().flatten().collect::<Vec<_>>().join(", ") + " or [q]uit for now? ";
         // Only what is on the screen can be approved.
         let order = |change| Order { step: Some(view.step), ..Order::new(&view.thread, change) };
-        while let Some(choice) = read_line(&prompt).await {
+        while let Some(choice) = ask(&prompt).await {
             let change = match (choice.trim().to_lowercase().as_str(), &document) {
                 ("a" | "approve", _) => Change::Approve(Writes::default()),
                 ("r" | "reject", _) if can_reject => {
-                    let Some(feedback) = read_line("What should change? ").await else { continue };
+                    let Some(feedback) = ask("What should change? ").await else { continue };
                     Change::Reject { edits: Writes::default(), feedback }
                 }
                 ("e" | "edit", Some(field)) => match self.edit(view, field, order).await {
@@ -104,7 +94,7 @@ impl Session {
     async fn inquire(&mut self, view: &ThreadView) -> Outcome<Option<ThreadView>> {
         let Some(question) = view.questions.first() else { return Ok(None) };
         print(format_args!("\n{}", render::question(question)))?;
-        while let Some(text) = read_line("Your answer, or nothing to quit for now: ").await
+        while let Some(text) = ask("Your answer, or nothing to quit for now: ").await
             && !text.trim().is_empty()
         {
             let change =

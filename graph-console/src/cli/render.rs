@@ -61,14 +61,18 @@ impl Hints {
         };
         match view.status {
             Status::Paused if view.at_pause => {
-                ways.push(command("approve", ""));
+                // A verdict is on the draft that was shown, however much later it is given.
+                let seen = format!(" --step {}", view.step);
+                ways.push(command("approve", &seen));
                 ways.extend(
                     program
                         .document
                         .iter()
                         .map(|field| command("edit", &format!(" --set {field}=@FILE"))),
                 );
-                ways.extend(program.can_reject.then(|| command("reject", " --feedback TEXT")));
+                ways.extend(
+                    program.can_reject.then(|| command("reject", &(seen + " --feedback TEXT"))),
+                );
             }
             Status::Running if view.active => ways.push(command("follow", "")),
             Status::Running | Status::Failed => ways.push(command("recover", "")),

@@ -1,6 +1,6 @@
 //! The `serve` and `worker` commands: how they start and how they end.
 
-use std::{process::ExitCode, sync::Arc, time::Duration};
+use std::{collections::HashSet, process::ExitCode, sync::Arc, time::Duration};
 
 use clap::ArgMatches;
 use serde_json::json;
@@ -89,6 +89,14 @@ impl Session {
         background: Background,
         runs: &Runs,
     ) -> Outcome<(Arc<Host>, Signals)> {
+        // Thread ids are made from the name, and all of a program's graphs share a store.
+        let mut names = HashSet::new();
+        let mut rules = self.programs.iter().flat_map(|program| &program.triggers);
+        if let Some(rule) = rules.find(|rule| !names.insert(&rule.name)) {
+            return Err(
+                Code::Invalid.because(format_args!("two triggers are called {:?}", rule.name))
+            );
+        }
         let scheduler = Arc::clone(&background.scheduler);
         let host = self.client.open(Some(background), true).await?;
         for service in &host.services {

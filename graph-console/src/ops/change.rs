@@ -73,6 +73,8 @@ impl Service {
     }
 
     async fn hand_over(self: Arc<Self>, host: Arc<Host>, order: Order) -> Outcome<ThreadView> {
+        let thread = order.thread.clone();
+        let _handing_over = self.handovers.lock(&thread).await;
         let view = self.carry_out(&host, order, true, None).await?;
         if let Some(background) = &host.background {
             background.scheduler.wake(&self, &view.thread).await?;

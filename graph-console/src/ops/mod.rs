@@ -10,6 +10,7 @@ mod hub;
 mod locks;
 mod preface;
 mod service;
+mod transfer;
 mod typed;
 mod views;
 mod watch;
@@ -22,6 +23,7 @@ pub(crate) use host::Host;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use service::{Note, Service};
+pub(crate) use transfer::Imported;
 pub(crate) use typed::{Hooks, Threads, Typed};
 pub(crate) use views::*;
 pub(crate) use writes::Writes;
@@ -78,8 +80,11 @@ pub(crate) enum Request {
     Export {
         file: PathBuf,
     },
+    /// Gives what was [`Imported`].
     Import {
         file: PathBuf,
+        /// Whether threads keep their options, which can name programs, servers and keys.
+        with_options: bool,
     },
 }
 

@@ -1,13 +1,9 @@
 //! Carries out requests for one graph.
 
-use std::{
-    fs::File,
-    path::Path,
-    sync::{Arc, Weak},
-};
+use std::sync::{Arc, Weak};
 
 use graph_runtime::{
-    Status, Store, Transferred,
+    Status, Store,
     store::{Filter, ThreadInfo},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -18,7 +14,7 @@ use super::{
     locks::Locks, new_thread_id, preface::Prefaced,
 };
 use crate::{
-    failure::{Code, Failure, Outcome},
+    failure::{Failure, Outcome},
     options::Options,
     program::Program,
     to_json,
@@ -31,6 +27,8 @@ pub(crate) struct Service {
     host: Weak<Host>,
     pub(super) hub: Hub,
     pub(super) locks: Locks,
+    /// Held from before a change is stored until the scheduler has heard of it.
+    pub(super) handovers: Locks,
 }
 
 /// What is kept in the store's shared memory, beside the threads.
@@ -50,7 +48,8 @@ impl Service {
     pub(super) fn new(program: Arc<Program>, store: Arc<dyn Store>, host: Weak<Host>) -> Self {
         let store = Arc::new(Prefaced::new(store));
         let threads = (program.bind)(Arc::<Prefaced>::clone(&store));
-        Self { program, threads, store, host, hub: Hub::new(), locks: Locks::default() }
+        let (locks, handovers) = Default::default();
+        Self { program, threads, store, host, hub: Hub::new(), locks, handovers }
     }
 
     pub(crate) fn host(&self) -> Outcome<Arc<Host>> {
@@ -88,15 +87,8 @@ impl Service {
                 json!({ "thread": thread, "deleted": true })
             }
             Request::Export { file } => to_json(self.export(&file).await?),
-            Request::Import { file } => {
-                let opened = File::open(&file).map_err(|error| cannot("read", &file, error))?;
-                let count = self.threads.import(&opened).await?;
-                if let Some(background) = &self.host()?.background {
-                    for service in &self.host()?.services {
-                        background.scheduler.adopt(service).await?;
-                    }
-                }
-                to_json(count)
+            Request::Import { file, with_options } => {
+                to_json(self.import(&file, with_options).await?)
             }
         })
     }
@@ -189,20 +181,6 @@ impl Service {
         Ok(())
     }
 
-    /// The file appears whole or not at all, and replaces none.
-    async fn export(&self, path: &Path) -> Outcome<Transferred> {
-        let failed = |error| cannot("write", path, error);
-        if path.symlink_metadata().is_ok() {
-            return Err(Code::Conflict.because(format_args!("{} exists already", path.display())));
-        }
-        let file =
-            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(failed)?;
-        let count = self.threads.export(file.as_file()).await?;
-        file.as_file().sync_all().map_err(failed)?;
-        file.persist_noclobber(path).map_err(|error| failed(error.error))?;
-        Ok(count)
-    }
-
     fn namespace(&self, note: Note<'_>) -> String {
         // A thread's id is unique in its store, and a note by id outlasts a graph's renaming.
         match note {
@@ -251,8 +229,4 @@ impl Service {
         let ours = notes.into_iter().filter(|(_, graph)| self.program.shape.goes_by(graph));
         Ok(ours.map(|(thread, _)| thread).collect())
     }
-}
-
-fn cannot(verb: &str, path: &Path, error: std::io::Error) -> Failure {
-    Code::Invalid.because(format_args!("cannot {verb} {}: {}", path.display(), error.kind()))
 }

@@ -60,14 +60,25 @@ impl Service {
     pub(super) async fn follow(
         &self,
         thread: &str,
-        after: u64,
+        mut after: u64,
         events: Option<&Events>,
     ) -> Outcome<ThreadView> {
-        // In a server, a thread that no run is at work on waits for its turn.
-        let is_queued = self.host()?.background.is_some();
+        let scheduler = self.host()?.background.as_ref().map(|it| Arc::clone(&it.scheduler));
+        let is_queued = || scheduler.as_ref().is_some_and(|it| it.has_queued(thread));
         let is_over =
-            |view: &ThreadView| view.status != Status::Running || !(view.active || is_queued);
-        self.watch(thread, after, events, is_over).await
+            |view: &ThreadView| view.status != Status::Running || !(view.active || is_queued());
+        loop {
+            let view = self.watch(thread, after, events, &is_over).await?;
+            if view.status != Status::Running {
+                return Ok(view);
+            }
+            // It may be about to be queued, or have had its turn since it was read.
+            let _no_handover = self.handovers.lock(thread).await;
+            if !is_queued() && self.known_head(thread).await?.head.step == view.step {
+                return Ok(view);
+            }
+            after = view.step;
+        }
     }
 
     /// Passes on what a background run does, and gives the thread when the run stops.

@@ -249,5 +249,6 @@ async fn export(State(api): State<Api>) -> Outcome<impl IntoResponse> {
 async fn import(State(api): State<Api>, body: Body) -> Reply {
     let file = tempfile::NamedTempFile::new().map_err(no_scratch_file)?;
     tokio::fs::write(&file, extract::bytes(body).await?).await.map_err(no_scratch_file)?;
-    api.reply(StatusCode::OK, Request::Import { file: file.path().to_owned() }).await
+    let request = Request::Import { file: file.path().to_owned(), with_options: false };
+    api.reply(StatusCode::OK, request).await
 }

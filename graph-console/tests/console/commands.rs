@@ -73,6 +73,39 @@ fn a_thread_remembers_its_options_from_any_folder_and_never_a_key() {
 }
 
 #[test]
+fn an_option_is_forgotten_on_request_or_with_the_one_that_it_is_for() {
+    let cli = desk();
+    fs::create_dir(cli.path().join("notes")).unwrap();
+    let cases: [(&[&str], &str); 5] = [
+        (&["--unset", "tone"], "On x."),
+        (&["--notes", "notes"], "On x.!"),
+        (&["--notes", "."], "On x."),
+        (&["--unset", "notes"], "On x."),
+        (&["--notes", ".", "--tone", "?"], "On x.?"),
+    ];
+    cli.json(&["run", "x", "--thread", "t", "--notes", "notes", "--tone", "!"]);
+    for (flags, draft) in cases {
+        cli.json(&["fork", "t", "--thread", "f"]);
+        cli.json(&[&["recover", "f"], flags].concat());
+        assert_eq!(cli.json(&["reject", "f"])["state"]["draft"], draft, "{flags:?}");
+        cli.json(&["delete", "f"]);
+    }
+    assert!(cli.fails(&["recover", "t", "--unset", "ton"]).contains("tone"));
+}
+
+#[test]
+fn a_printed_verdict_holds_only_for_the_draft_that_was_shown() {
+    let cli = paused();
+    let shown = cli.text(&["show", "t"]);
+    cli.json(&["edit", "t", "--set", "draft=unseen"]);
+    for verb in ["desk approve", "desk reject"] {
+        let line = shown.lines().find(|line| line.contains(verb)).unwrap();
+        let command: Vec<_> = line.split_whitespace().skip(1).collect();
+        assert!(cli.fails(&command).contains("moved on"), "{line}");
+    }
+}
+
+#[test]
 fn a_refused_run_leaves_the_options_alone() {
     let cli = paused();
     cli.fails(&["run", "x", "--thread", "t", "--tone", "?"]);
@@ -265,7 +298,8 @@ fn an_export_carries_a_paused_thread_and_its_options() {
     cli.json(&["run", "x", "--thread", "t", "--tone", "!"]);
     assert_eq!(cli.json(&["export", "all.jsonl"])["threads"], 1);
     assert!(cli.fails(&["export", "all.jsonl"]).contains("exists already"));
-    cli.json(&["import", "all.jsonl", "--store", "other"]);
+    let said = stderr(&cli.command(&["import", "all.jsonl", "--store", "other"]).output().unwrap());
+    assert!(said.contains(r#""tone":["!"]"#), "{said}");
     assert_eq!(cli.json(&["reject", "t", "--store", "other"])["state"]["draft"], "On x.!");
 }
 

@@ -32,14 +32,14 @@ fn a_hint_names_the_store_but_never_its_password() {
 
     let cli = desk();
     let said = cli.text(&["run", "x", "--thread", "t", "--store", &url]);
-    assert!(said.contains("desk approve t --store URL"), "{said}");
+    assert!(said.contains("desk approve t --step 3 --store URL"), "{said}");
     let in_query = format!("{open}?password={password}");
     let log = cli.text(&["show", "t", "--markdown", "--store", &in_query]);
     assert!(log.contains("--store URL") && !(said + &log).contains(&password), "{log}");
 
     let cli = cli.env("PGPASSWORD", &password);
     let said = cli.text(&["show", "t", "--store", open.as_str()]);
-    assert!(said.contains(&format!("desk approve t --store {open}")), "{said}");
+    assert!(said.contains(&format!("desk approve t --step 3 --store {open}")), "{said}");
 
     let refused = cli.fails(&["threads", "--store", &url.replace(&password, "hunter2")]);
     assert!(refused.contains("authentication failed") && !refused.contains("hunter2"), "{refused}");

@@ -221,6 +221,28 @@ async fn threads_move_between_servers_that_both_keep_time() {
     assert_eq!(target.post("threads/f/approve?wait=true", json!({})).await.1["status"], "done");
 }
 
+#[tokio::test]
+async fn an_import_over_http_sets_no_options() {
+    let (from, to) = (desk(), desk());
+    from.json(&["run", "x", "--thread", "t", "--tone", "!"]);
+    from.json(&["export", "all.jsonl"]);
+    let export = std::fs::read(from.path().join("all.jsonl")).unwrap();
+    let server = Server::start(&to, &["--tone", "?"]);
+    assert_eq!(send(server.request(Method::POST, "import").body(export)).await.0, 200);
+    let (_, view) = server.post("threads/t/reject?wait=true", json!({})).await;
+    assert_eq!(view["state"]["draft"], "On x.?");
+}
+
+#[test]
+fn following_a_fork_that_nothing_runs_ends_at_once() {
+    let cli = desk();
+    let _server = Server::start(&cli, &[]);
+    cli.json(&["run", "x", "--thread", "t"]);
+    cli.json(&["fork", "t", "--step", "2", "--thread", "f"]);
+    let said = Process::start(cli.command(&["follow", "f"])).finish().stdout;
+    assert!(String::from_utf8(said).unwrap().contains("desk recover f"));
+}
+
 #[test]
 fn by_default_it_listens_on_loopback_and_each_link_has_a_new_token() {
     let link = || {

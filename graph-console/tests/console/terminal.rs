@@ -9,7 +9,7 @@ use std::{
 use graph_console::testing::Cli;
 use rustix::{process::Signal, pty};
 
-use crate::support::{Process, desk, wait_for};
+use crate::support::{Process, create, desk, wait_for};
 
 const PROMPT: &str = "[a]pprove, [e]dit, [r]eject or [q]uit for now? ";
 
@@ -102,6 +102,26 @@ fn a_draft_that_changed_behind_the_prompt_is_not_approved() {
     cli.json(&["edit", "t", "--set", "draft=unseen"]);
     assert_eq!(terminal.enter("a").expect("has moved on").exit_code(), Some(1));
     assert!(!cli.path().join("published").exists());
+}
+
+#[test]
+fn what_is_typed_before_a_draft_is_shown_approves_nothing() {
+    let cli = desk();
+    let mut terminal = Terminal::open(&cli, &["run", "x", "--thread", "t", "--set", "gated=true"]);
+    terminal.enter("approve").expect("approve\r\n");
+    create(&cli, "gate");
+    assert_eq!(terminal.expect(PROMPT).enter("q").exit_code(), Some(0));
+    assert_eq!(cli.json(&["show", "t"])["status"], "paused");
+}
+
+#[test]
+fn pasted_lines_are_one_reply() {
+    let cli = desk();
+    let mut terminal = Terminal::open(&cli, &["run", "x", "--thread", "t"]);
+    terminal.expect(PROMPT).enter("r").expect("What should change? ");
+    terminal.keyboard.write_all(b"One.\na\n\nThree").unwrap();
+    terminal.expect("Three").enter(".").expect(PROMPT).enter("q").exit_code();
+    assert_eq!(cli.json(&["show", "t"])["state"]["feedback"], "One.\na\n\nThree.");
 }
 
 #[test]

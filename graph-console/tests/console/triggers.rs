@@ -106,7 +106,11 @@ async fn a_signature_opens_its_own_webhook_and_no_other() {
 
 #[test]
 fn a_trigger_that_cannot_fire_keeps_the_server_from_starting() {
-    for (trigger, cause) in [("bad-zone", "Mars/Olympus"), ("signed", "set HOOK_SECRET")] {
+    for (trigger, cause) in [
+        ("bad-zone", "Mars/Olympus"),
+        ("signed", "set HOOK_SECRET"),
+        ("twice", "two triggers are called \"push\""),
+    ] {
         assert!(desk().env("TRIGGER", trigger).fails(&["serve", "--port", "0"]).contains(cause));
     }
 }

@@ -48,7 +48,7 @@ fn a_worker_runs_what_commands_store() {
 
     // The worker's one slot is free again. It goes by the options that the thread remembers.
     let said = cli.text(&["run", "cats", "--thread", "t", "--tone", "!", "--temporal", &temporal]);
-    assert!(said.contains(&format!("desk approve t --temporal {temporal}")), "{said}");
+    assert!(said.contains(&format!("desk approve t --step 3 --temporal {temporal}")), "{said}");
     let again = cli.json(&["reject", "t", "--feedback", " More."]);
     assert_eq!(again["state"]["draft"], "On cats. More.!");
     assert_eq!(cli.json(&["approve", "t"])["status"], "done");
