@@ -91,7 +91,7 @@ impl Client {
                 | Request::Show { .. }
                 | Request::History { .. }
         );
-        let started = Instant::now();
+        let (mut started, mut held_by) = (Instant::now(), None);
         loop {
             if let Some(host) = &self.host {
                 self.route = if host.has_workers() { Route::Workers } else { Route::Here };
@@ -109,8 +109,16 @@ impl Client {
                 }
             }
             match self.open_for(request).await {
-                Err(failure) if !may_retry(failure.code) => return Err(failure),
-                _ => {}
+                Ok(()) => {}
+                // The error names the holder. Each new one gets its own time to answer.
+                Err(failure)
+                    if failure.code == Code::Unavailable
+                        && held_by.as_ref() != Some(&failure.error) =>
+                {
+                    (started, held_by) = (Instant::now(), Some(failure.error));
+                }
+                Err(failure) if may_retry(failure.code) => {}
+                Err(failure) => return Err(failure),
             }
         }
     }
