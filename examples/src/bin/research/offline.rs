@@ -78,7 +78,7 @@ fn section<'a>(
     } else if passages.is_empty() {
         draft.push("Nothing was found beyond what is quoted above.");
     } else if question.parts.iter().all(stands_alone) {
-        draft.push("No passage answers this. What follows only shares a word with it.");
+        draft.push("No passage has these words together, so what follows may not be an answer.");
     } else if !absent.is_empty() {
         let absent = inert_line(&list(absent));
         draft.push(format!("No passage on this subject mentions {absent}. These come closest."));
@@ -111,13 +111,15 @@ pub(crate) fn critique(state: &Research) -> Verdict {
     let mean = measured.iter().map(|(.., coverage)| coverage).sum::<f32>() / measured.len() as f32;
     let gaps = measured.iter().filter(|(.., coverage)| *coverage < 1.0);
     let gaps = gaps.sorted_by(|a, b| a.2.total_cmp(&b.2)).collect_vec();
-    let any_absent = gaps.iter().any(|(.., coverage)| *coverage == 0.0);
-    let score = ((10.0 * mean) as u8).min(if any_absent { GOOD_SCORE - 1 } else { 10 });
+    let (absent, apart) = gaps.split_at(gaps.partition_point(|(.., coverage)| *coverage == 0.0));
+    let score = ((10.0 * mean) as u8).min(if absent.is_empty() { 10 } else { GOOD_SCORE - 1 });
 
     let mut reason =
         format!("{} of {} key words are covered", measured.len() - gaps.len(), measured.len());
-    if !gaps.is_empty() {
-        reason += &format!("; missing: {}", list(gaps.iter().map(|(word, ..)| *word)));
+    for (label, gaps) in [("missing", absent), ("found apart from the others", apart)] {
+        if !gaps.is_empty() {
+            reason += &format!("; {label}: {}", list(gaps.iter().map(|(word, ..)| *word)));
+        }
     }
     // An absent word is sought alone, and one that was found alone is sought with a companion.
     let missing = gaps.iter().map(|&&(word, part, coverage)| {

@@ -64,8 +64,24 @@ pub(crate) fn excerpt(passage: &Passage, question: &Question) -> String {
             .any(|word| terms.contains(&word.term) && (!is_fragment || !passage.is_about(word)))
             || (on_subject && !is_fragment)
     };
-    match units.iter().positions(bears).minmax().into_option() {
+    let text = match units.iter().positions(bears).minmax().into_option() {
         Some((first, last)) => units[first..=last].join("\n\n"),
         None => passage.hit.text.clone(),
+    };
+    if on_subject {
+        text
+    } else {
+        text.split("\n\n").map(|it| fewer_rows(it, question)).join("\n\n")
     }
+}
+
+/// Of a table with rows that bear on the question, only those and its head.
+fn fewer_rows(block: &str, question: &Question) -> String {
+    let bears = |row: &str| terms(row).iter().any(|term| question.words().any(|w| w.term == *term));
+    let is_table = block.lines().all(|row| row.starts_with("- ") && row.contains(" |"));
+    if !is_table || !block.lines().skip(1).any(bears) {
+        return block.to_owned();
+    }
+    let rows = block.lines().enumerate();
+    rows.map(|(place, row)| if place == 0 || bears(row) { row } else { "- …" }).dedup().join("\n")
 }

@@ -113,6 +113,22 @@ fn a_quotation_leaves_out_what_has_no_bearing() {
 }
 
 #[test]
+fn of_a_table_only_the_rows_that_bear_are_quoted() {
+    let cli = research();
+    write(&cli, "zoo.md", "|Name|Eats|\n|-|-|\n|Cow|hay|\n|Cat|mice|\n|Whale|krill|\n|Bee|nectar|");
+    let rows = "> - Name | Eats\n> - …\n> - Whale | krill\n> - …\n";
+    assert!(draft(&run(&cli, "krill")).contains(rows));
+}
+
+#[test]
+fn the_critique_tells_absent_words_from_scattered_ones() {
+    let paused = run(&research(), "magma on Titan");
+    let reason =
+        r#"0 of 2 key words are covered; missing: "titan"; found apart from the others: "magma"."#;
+    assert_eq!(paused["state"]["critique"], reason);
+}
+
+#[test]
 fn vietnamese_and_punctuation_are_just_text() {
     for topic in ["Thủy triều là gì?", "thuy trieu la gi", "-\"thủy\" +(triều): [*"] {
         let cli = research();
