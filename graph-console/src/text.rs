@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Reads a text file of up to 16 MiB as editors save it: without its byte order mark, and with
-/// `\n` for each `\r\n`. The error names the file.
+/// `\n` for each line ending. The error names the file.
 pub fn read_text(path: impl AsRef<Path>) -> anyhow::Result<String> {
     let path = path.as_ref();
     let text = File::open(path).map_err(Into::into).and_then(decode);
@@ -30,7 +30,7 @@ fn decode(source: impl Read) -> anyhow::Result<String> {
     ensure!(bytes.len() as u64 <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed && !text.contains('\0'), "it is not UTF-8 text; save it as UTF-8");
-    Ok(text.replace("\r\n", "\n"))
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The first `max` characters, on one line.

@@ -107,6 +107,9 @@ fn a_program_is_read_as_people_save_it_or_refused_with_the_cause() {
     write(&bench.cli, "program.md", format!("\u{feff}\n{saved}").replace('\n', "\r\n"));
     assert_eq!(bench.run(&["--max-experiments", "0"])["program"], clean);
 
+    write(&bench.cli, "program.md", PROGRAM.replace('\n', "\r"));
+    assert_eq!(bench.run(&["--max-experiments", "0"])["program"], clean);
+
     for (from, to, cause) in [
         ("---\nrun", "run", "must start with settings"),
         ("---\nMake", "Make", "must end with a line of ---"),

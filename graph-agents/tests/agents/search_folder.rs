@@ -119,7 +119,8 @@ async fn names_the_files_that_it_cannot_read() {
 async fn a_file_reads_the_same_however_it_was_saved() {
     let text = "# Tides\n\nThe moon\npulls.\n\n    a\n    b\n";
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let saved: [Vec<u8>; 4] = [
+    let saved: [Vec<u8>; 5] = [
+        text.replace("moon", "\x1b[32mmoon\x1b[0m").into(),
         format!("\u{feff}{text}").into(),
         text.replace('\n', "\r\n").into(),
         text.replace('\n', "\r").into(),

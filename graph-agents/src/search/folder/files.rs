@@ -88,6 +88,11 @@ impl File {
         if malformed || text.contains('\0') {
             return Err(unreadable(&self.name, "it is not UTF-8 text"));
         }
-        Ok(if text.trim_end().ends_with(NOT_A_SOURCE) { String::new() } else { text.into_owned() })
+        Ok(match text {
+            _ if text.trim_end().ends_with(NOT_A_SOURCE) => String::new(),
+            // A saved terminal session has colour codes, which would stick to its words.
+            _ if text.contains('\x1b') => anstream::adapter::strip_str(&text).to_string(),
+            _ => text.into_owned(),
+        })
     }
 }
