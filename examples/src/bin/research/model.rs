@@ -45,7 +45,7 @@ struct Answer {
 #[derive(Deserialize, JsonSchema)]
 struct Paragraph {
     /// With no citation marks, which are added later.
-    #[schemars(length(min = 1))]
+    #[schemars(length(min = 1, max = 1200))]
     text: String,
     /// The numbers of the passages that it rests on.
     #[schemars(length(max = 6))]
@@ -56,6 +56,7 @@ struct Paragraph {
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Verdict {
     /// What is good and what is lacking, in a sentence or two.
+    #[schemars(length(max = 400))]
     pub(crate) reason: String,
     /// A search query for each thing that the draft lacks, in other words than those tried.
     #[schemars(length(max = 4), inner(length(min = 1, max = 200)))]
