@@ -13,6 +13,7 @@ use graph_runtime::{
 
 use super::{
     ActivityKind, Change, Event, Events, Host, Note, Order, Service, ThreadView,
+    claims::CLAIM_PATIENCE,
     locks::Locked,
     preface::Attached,
     typed::{Manner, Report},
@@ -24,11 +25,8 @@ use crate::{
     triggers,
 };
 
-/// How long a change waits for a run that has stopped to let go of its thread.
-const RELEASE_PATIENCE: Duration = Duration::from_secs(1);
-const BUSY_PAUSE: Duration = Duration::from_millis(2);
-/// For how long the mark of a settled thread waits for a change that may yet be refused.
-const SETTLE_PATIENCE: Duration = Duration::from_secs(5);
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(25);
 
 /// What goes with a change, as its [preface](super::preface).
 #[derive(Default)]
@@ -112,7 +110,7 @@ impl Service {
             return Ok(());
         }
         // Under the claim, or this could remove the mark that another process has just counted on.
-        let (claim, head) = self.claim_within(&view.thread, SETTLE_PATIENCE).await?;
+        let (claim, head) = self.claim_when_free(&view.thread).await?;
         if head.as_ref().is_none_or(is_same) {
             self.forget(Note::Unsettled, &view.thread).await?;
         }
@@ -166,14 +164,14 @@ impl Service {
                 return Err(failure);
             }
             // Another process has the claim. If it only looked, the change can still be made.
-            tokio::time::sleep(BUSY_PAUSE).await;
+            tokio::time::sleep(FIRST_PAUSE).await;
             let now = self.at_rest(&thread).await?;
             if change.runs() {
                 check_ready(&thread, &change, now.as_ref(), step)?;
             }
             let now = now.map(|info| info.head);
             let is_running = now.as_ref().is_some_and(|head| head.status == Status::Running);
-            if now != before || is_running || started.elapsed() > RELEASE_PATIENCE {
+            if now != before || is_running || started.elapsed() > CLAIM_PATIENCE {
                 return Err(failure);
             }
         }
@@ -229,18 +227,19 @@ impl Service {
     }
 
     /// A run's last step can be read a moment before the run lets go. Whoever acts on that step at
-    /// once should not hear that the thread is busy.
+    /// once should not hear that the thread is busy, even if the run's process died in that moment.
     pub(super) async fn at_rest(&self, thread: &str) -> Outcome<Option<ThreadInfo>> {
-        let started = Instant::now();
+        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
         loop {
             let info = self.head(thread).await?;
             let is_ending = info
                 .as_ref()
                 .is_some_and(|info| info.active && info.head.status != Status::Running);
-            if !is_ending || started.elapsed() > RELEASE_PATIENCE {
+            if !is_ending || started.elapsed() > CLAIM_PATIENCE {
                 return Ok(info);
             }
-            tokio::time::sleep(BUSY_PAUSE).await;
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
 

@@ -13,20 +13,21 @@ use graph_runtime::{
 use super::Service;
 use crate::failure::Outcome;
 
+/// Longer than a dead holder's claim lasts, so a holder that outlasts it is at work.
+pub(super) const CLAIM_PATIENCE: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 
 impl Service {
     /// Claims the thread once its holder has let go, or has stopped renewing its claim.
-    pub(crate) async fn claim_within(
+    pub(crate) async fn claim_when_free(
         &self,
         thread: &str,
-        patience: Duration,
     ) -> Outcome<(Arc<dyn Writer>, Option<Head>)> {
         let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
         loop {
             match self.store.claim(thread, ClaimMode::Refuse).await {
-                Err(StoreError::Busy) if started.elapsed() < patience => {}
+                Err(StoreError::Busy) if started.elapsed() < CLAIM_PATIENCE => {}
                 Err(StoreError::Busy) => return Err(Error::Busy(thread.to_owned()).into()),
                 claimed => return Ok(claimed?),
             }
@@ -39,12 +40,11 @@ impl Service {
     #[cfg(feature = "temporal")]
     pub(crate) async fn identity(&self) -> Outcome<String> {
         use super::preface::IDENTITY;
-        const PATIENCE: Duration = Duration::from_secs(30);
         if let Some(identity) = self.store.get(IDENTITY).await? {
             return Ok(String::from_utf8_lossy(&identity).into_owned());
         }
         // A claim stores nothing, and keeps processes that start together from each making one.
-        let (claim, _) = self.claim_within(&String::from_utf8_lossy(IDENTITY), PATIENCE).await?;
+        let (claim, _) = self.claim_when_free(&String::from_utf8_lossy(IDENTITY)).await?;
         let identity = self.store.get(IDENTITY).await?;
         let identity = identity.unwrap_or_else(|| crate::random_hex::<6>().into());
         self.store.set(IDENTITY, Some(&identity)).await?;

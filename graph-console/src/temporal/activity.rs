@@ -19,9 +19,6 @@ use crate::{
 };
 
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(750);
-/// Longer than a dead holder's claim lasts. A holder that outlasts it is at work, so the slot is
-/// better spent on another thread.
-const CLAIM_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Activities(pub(super) Arc<Host>);
 
@@ -65,7 +62,7 @@ impl Activities {
 
 async fn tend(host: &Host, thread: &str) -> Outcome<Next> {
     // Whoever signalled may still be about to write. After this, they have or they cannot.
-    let (claim, head) = host.services[0].claim_within(thread, CLAIM_PATIENCE).await?;
+    let (claim, head) = host.services[0].claim_when_free(thread).await?;
     claim.release().await;
     let Some(head) = head else { return Ok(Next::Never) };
     let service = host.services.iter().find(|service| service.program.shape.goes_by(&head.graph));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use temporalio_common::worker::WorkerDeploymentOptions;
 use temporalio_sdk::{
     Runtime, Worker, WorkerOptions,
     runtime::{
@@ -24,6 +25,7 @@ use crate::{
 
 /// Each open poll of a worker that has frozen swallows one task for a while, so there are few.
 const POLLS: PollerBehavior = PollerBehavior::SimpleMaximum(2);
+const BUILD: &str = concat!(env!("CARGO_PKG_NAME"), "-", env!("CARGO_PKG_VERSION"));
 const WORKFLOW_SLOTS: usize = 32;
 
 /// Takes jobs until the host stops. If Temporal refuses for good, this stops the host.
@@ -66,6 +68,8 @@ fn build(
         .register_activities(Activities(Arc::clone(host)))
         .register_workflow::<Tend>()?
         .tuner(tuner.build())
+        // The default reads the whole executable, to hash it.
+        .deployment_options(WorkerDeploymentOptions::from_build_id(BUILD.to_owned()))
         // Without a cache no workflow sticks to a worker, and so none waits for a dead one.
         .max_cached_workflows(0)
         .workflow_task_poller_behavior(POLLS)

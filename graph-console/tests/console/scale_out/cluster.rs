@@ -68,7 +68,7 @@ impl Cluster {
         workers
     }
 
-    pub(super) fn launch_worker(&self, flags: &[&str]) -> Process {
+    fn launch_worker(&self, flags: &[&str]) -> Process {
         let log =
             fs::File::options().create(true).append(true).open(self.cli.path().join("stderr"));
         let mut command = self.cli.command(&[&["worker"], flags].concat());

@@ -38,10 +38,9 @@ async fn eventually<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
 }
 
 /// Kills the worker, and gives how long each thread that it was running took to go on elsewhere.
-async fn kill(cluster: &Cluster, worker: &mut Process) -> Vec<i64> {
+async fn kill(cluster: &Cluster, worker: Process) -> Vec<i64> {
     let (pid, killed) = (worker.0.id(), jiff::Timestamp::now().as_millisecond());
-    // Dropping a process kills it and waits for it.
-    *worker = cluster.launch_worker(&[]);
+    drop(worker);
     let before = entries(cluster);
     let orphans: BTreeSet<_> = open_in(&before, pid).iter().map(|it| &it.thread).collect();
     eventually("other workers to take over", || {
@@ -56,12 +55,13 @@ async fn kill(cluster: &Cluster, worker: &mut Process) -> Vec<i64> {
 #[ignore = "needs PostgreSQL and Temporal"]
 async fn killed_workers_are_replaced_and_no_stored_node_runs_again() {
     let (cluster, mut workers, servers) = staffed();
-    let load = Load::on(&servers);
+    let load = Load { at_once: 16, ..Load::on(&servers) };
     let (mut kills, mut takeovers) = (0, Vec::new());
     let killer = async {
         while load.done.get() < THREADS {
             sleep(Duration::from_millis(fastrand::u64(200..1500))).await;
-            takeovers.extend(kill(&cluster, &mut workers[fastrand::usize(..3)]).await);
+            takeovers.extend(kill(&cluster, workers.swap_remove(fastrand::usize(..3))).await);
+            workers.extend(cluster.workers(1, &[]));
             kills += 1;
         }
     };

@@ -51,7 +51,7 @@ impl<'a> Load<'a> {
             assert!(progressed.elapsed() < PATIENCE, "stuck at {} threads", self.done.get());
             let Some(rows) = self.list().await else { continue };
             for (thread, known) in &known {
-                let step = rows.get(thread).map(|row| step(row));
+                let step = rows.get(thread).map(step);
                 assert!(step >= Some(*known), "thread {thread} went back from {known} to {step:?}");
             }
             known.extend(rows.iter().map(|(thread, row)| (*thread, step(row))));
@@ -104,6 +104,10 @@ impl<'a> Load<'a> {
         let statuses: Vec<_> = replies.iter().map(|(status, _)| *status).collect();
         match statuses[..] {
             [202] | [202, 409] => Some(step(&replies[0].1)),
+            // A server that stalls for as long as a claim lasts loses it, and stores nothing.
+            [409, ..] if replies.iter().any(|(_, it)| it.to_string().contains("taken over")) => {
+                None
+            }
             // After an outage, a claim that could not be given up keeps the thread busy for a while.
             [status] if self.is_outage(status) || (status == 409 && self.expects_outages) => None,
             _ => panic!("{path}: {replies:?}"),

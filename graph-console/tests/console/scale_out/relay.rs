@@ -42,7 +42,8 @@ impl Relay {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
-        url.set_query(Some("sslmode=disable"));
+        // In a debug build each login keeps the thread that renews claims busy, so there are few.
+        url.set_query(Some("sslmode=disable&pool_size=3"));
         let (runtime, traffic) = (Runtime::new().unwrap(), Arc::<Traffic>::default());
         let shared = Arc::clone(&traffic);
         runtime.spawn(async move {
