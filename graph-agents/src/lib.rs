@@ -31,3 +31,17 @@ mod service;
 pub mod tools;
 
 pub use service::ServiceError;
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/coding-agents.md")]
+    mod coding_agents {}
+    #[doc = include_str!("../../docs/commands.md")]
+    mod commands {}
+    #[doc = include_str!("../../docs/models.md")]
+    mod models {}
+    #[doc = include_str!("../../docs/search.md")]
+    mod search {}
+    #[doc = include_str!("../../docs/tools.md")]
+    mod tools {}
+}

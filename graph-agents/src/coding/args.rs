@@ -22,6 +22,8 @@ pub enum AgentKind {
 /// It holds no key, so a thread can remember it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, clap::Args)]
 #[command(about = None, long_about = None)]
+// graph-console forgets the members of a group `for_ID` when the option `ID` changes.
+#[command(group(clap::ArgGroup::new("for_agent").multiple(true).args(["agent_program", "agent_model"])))]
 pub struct AgentArgs {
     /// The coding agent
     #[arg(long, value_name = "NAME", default_value = "claude")]

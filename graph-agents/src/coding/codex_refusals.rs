@@ -95,8 +95,29 @@ fn is_refusal(line: &str) -> bool {
     let speaker =
         line.split(':').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
     let refused = REFUSED.iter().any(|words| line.to_lowercase().contains(words));
+    // A shell's own scratch file is no edit.
+    let is_scratch = line.contains("temp file for here");
     // `bwrap` is the sandbox itself. When it cannot start, no command runs at all.
     line.starts_with(REJECTED_PATCH)
-        || speaker == "bwrap"
-        || (refused && EDITORS.contains(&speaker))
+        || line.starts_with("bwrap: ")
+        || (refused && !is_scratch && EDITORS.contains(&speaker))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_refusal;
+
+    #[test]
+    fn only_a_refused_edit_or_a_broken_sandbox_counts() {
+        for (line, counts) in [
+            ("bwrap: No permissions to create a new namespace", true),
+            ("/bin/bash: line 1: a.txt: Read-only file system", true),
+            ("/usr/bin/bwrap", false),
+            ("bwrap", false),
+            ("zsh:1: can't create temp file for here document: operation not permitted", false),
+            ("bash: cannot create temp file for here-document: Read-only file system", false),
+        ] {
+            assert_eq!(is_refusal(line), counts, "{line}");
+        }
+    }
 }

@@ -30,6 +30,9 @@ use tree::Tree;
 /// How long to wait for the pipes once the tree is gone. Only a process outside it can hold them.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
+/// graph-console's settings. With them, a command could approve its own work, or read the store.
+const WITHHELD: [&str; 4] = ["GRAPH_NOTIFY", "GRAPH_STORE", "GRAPH_TEMPORAL", "GRAPH_TOKEN"];
+
 /// Reads a time limit as people write it: `90s`, `5 minutes`, `1h 30m`, or a number of seconds.
 /// It suits clap's `value_parser`.
 pub fn parse_time_limit(text: &str) -> Result<Duration, String> {
@@ -45,6 +48,9 @@ pub fn parse_time_limit(text: &str) -> Result<Duration, String> {
 /// Nothing that the program starts outlives it. The whole process tree is ended when the program
 /// exits, when its time is up, when the future is dropped, and when this process dies. It needs a
 /// Unix system.
+///
+/// The program has no terminal. It inherits this process's environment, except for `GRAPH_TOKEN`,
+/// `GRAPH_STORE`, `GRAPH_NOTIFY` and `GRAPH_TEMPORAL`.
 #[derive(Clone)]
 #[must_use]
 pub struct Command {
@@ -167,6 +173,7 @@ impl Command {
     pub(crate) fn environment(&self) -> BTreeMap<OsString, OsString> {
         let mut variables: BTreeMap<_, _> =
             std::env::vars_os().filter(|_| self.inherit_env).collect();
+        variables.retain(|name, _| !WITHHELD.iter().any(|withheld| name == withheld));
         for (name, value) in self.env.clone() {
             match value {
                 Some(value) => variables.insert(name, value),
@@ -205,7 +212,7 @@ impl Command {
     async fn execute(&self, on_line: Option<OnLine<'_>>) -> io::Result<Output> {
         let mut tree = Tree::spawn(self.process()?).await?;
         let (input, out, err) =
-            (tree.root.stdin.take(), tree.root.stdout.take(), tree.root.stderr.take());
+            (tree.root.stdin().take(), tree.root.stdout().take(), tree.root.stderr().take());
         let (mut stdout, mut stderr) =
             (Capture::new(self.max_output), Capture::new(self.max_output));
         let mut lines = on_line.map(Lines::new);

@@ -6,6 +6,7 @@
 
 use std::{io, process::Stdio};
 
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::{
     io::AsyncWriteExt,
     process::{Child, Command},
@@ -14,7 +15,7 @@ use tokio::{
 pub(super) const SHELL: &str = "/bin/sh";
 
 pub(super) struct Tree {
-    pub(super) root: Child,
+    pub(super) root: Box<dyn ChildWrapper>,
     watchdog: Child,
 }
 
@@ -28,10 +29,15 @@ impl Tree {
         let path = std::env::var("PATH").unwrap_or_default();
         watchdog.env("PATH", format!("/usr/bin:/bin:{path}"));
         watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut watchdog = spawn_group(&mut watchdog)
+        // In a group of its own, it is out of reach of signals meant for ours, such as Ctrl-C.
+        #[cfg(unix)]
+        watchdog.process_group(0);
+        let mut watchdog = watchdog
+            .spawn()
             .map_err(|error| io::Error::other(format!("commands need {SHELL}: {error}")))?;
 
-        let root = spawn_group(command.env(marker, "1"))?;
+        command.env(marker, "1");
+        let root = spawn_session(command)?;
         if let (Some(pipe), Some(id)) = (&mut watchdog.stdin, root.id()) {
             pipe.write_all(format!("{id}\n").as_bytes()).await?;
         }
@@ -48,9 +54,12 @@ impl Tree {
     }
 }
 
-/// In a group of its own, a process is out of reach of signals meant for ours, such as Ctrl-C.
-fn spawn_group(command: &mut Command) -> io::Result<Child> {
+/// A new session is a new group that has no terminal. A prompt on `/dev/tty`, such as ssh's, then
+/// fails at once, where a background job would be stopped until its time is up.
+fn spawn_session(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+    let mut command = CommandWrap::from(command);
     #[cfg(unix)]
-    command.process_group(0);
-    command.spawn()
+    command.wrap(process_wrap::tokio::ProcessSession);
+    // The wrapper would wait for the whole group, which is the watchdog's to end.
+    Ok(command.spawn()?.into_inner())
 }

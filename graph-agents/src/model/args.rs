@@ -10,6 +10,9 @@ use crate::ServiceError;
 /// It holds no key, so a thread can remember it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[command(about = None, long_about = None)]
+// graph-console forgets the members of a group `for_ID` when the option `ID` changes.
+#[command(group(clap::ArgGroup::new("for_model").multiple(true).args(["base_url", "api_key_env", "prices"])))]
+#[command(group(clap::ArgGroup::new("for_base_url").arg("api_key_env")))]
 #[serde(default)]
 pub struct ModelArgs {
     /// The model: a provider's own name for it, or PROVIDER::NAME, such as ollama::qwen3

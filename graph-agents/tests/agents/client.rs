@@ -1,6 +1,6 @@
 //! The real client against the scripted server.
 
-use std::time::Duration;
+use std::{sync::mpsc, time::Duration};
 
 use clap::Parser;
 use graph_agents::{
@@ -11,7 +11,7 @@ use graph_agents::{
     },
 };
 use graph_runtime::Context;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const KEY: &str = "sk-test-0123456789abcdef";
 
@@ -109,6 +109,55 @@ async fn errors_hold_no_key_and_no_request() {
 async fn a_cut_off_stream_is_known_as_such() {
     let (_server, llm) = serve([Scripted::CutOff("half".into())]);
     assert!(llm.text(&Context::test(()), "go").await.unwrap_err().to_string().contains("cut off"));
+}
+
+/// A model of `provider` whose server answers `reply`, and the bodies that it is sent.
+async fn canned(provider: &str, reply: &'static str) -> (Llm, mpsc::Receiver<Value>) {
+    let (sent, bodies) = mpsc::channel();
+    let server = axum::Router::new().fallback(async move |axum::Json(body): axum::Json<Value>| {
+        sent.send(body).unwrap();
+        ([("content-type", "text/event-stream")], reply)
+    });
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, server).into_future());
+    let model = GenaiModel::with(&format!("{provider}::m"), Some(&url), None).unwrap();
+    (Llm::new(model).retries(0), bodies)
+}
+
+#[tokio::test]
+async fn a_reply_that_breaks_off_is_a_failure_that_may_pass() {
+    for (provider, reply) in [
+        ("ollama", "{\"message\":{\"content\":\"half\"}}\n{\"error\":\"out of memory\"}\n"),
+        ("gemini", "data: {\"candidates\":[{\"content\":{\"parts\":[{\"text\":\"half\"}]}}]}\n\n"),
+        ("openai", "data: {\"choices\":[{\"delta\":{\"content\":\"half\"}}]}\n\n"),
+    ] {
+        let ((llm, _bodies), cx) = (canned(provider, reply).await, Context::test(()));
+        let error = llm.text(&cx, "go").await.unwrap_err();
+        assert_eq!(cx.emitted().len(), 1, "{provider}: {error}");
+        assert!(!error.is_fatal() && error.to_string().contains("no complete"), "{error}");
+    }
+    let whole = "{\"message\":{\"content\":\"all\"},\"done\":true,\"done_reason\":\"stop\"}\n";
+    let (llm, _bodies) = canned("ollama", whole).await;
+    assert_eq!(llm.text(&Context::test(()), "go").await.unwrap(), "all");
+}
+
+#[tokio::test]
+async fn claude_gets_constraints_in_the_prompt_and_not_in_the_schema() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    #[expect(dead_code, reason = "only the schema matters")]
+    struct Scores {
+        #[schemars(length(min = 2, max = 3))]
+        maximum: Vec<u8>,
+    }
+    let (llm, bodies) = canned("anthropic", "").await;
+    assert!(llm.typed::<Scores>(&Context::test(()), "go").await.is_err());
+    let body = bodies.try_recv().unwrap();
+    assert_eq!(
+        body["output_config"]["format"]["schema"]["properties"],
+        json!({ "maximum": { "type": "array", "items": { "type": "integer" } } })
+    );
+    assert!(body["system"].to_string().contains("maxItems"), "{body}");
 }
 
 #[derive(Parser)]

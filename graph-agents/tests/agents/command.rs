@@ -98,6 +98,29 @@ async fn a_missing_program_or_folder_is_named() {
 }
 
 #[tokio::test]
+async fn the_consoles_secrets_are_not_inherited() {
+    if std::env::var_os("AS_SERVER").is_some() {
+        let env = Command::new("env").run().await.unwrap().stdout;
+        return assert!(env.contains("AS_SERVER") && !env.contains("hunter2"));
+    }
+    let server = Command::new(std::env::current_exe().unwrap()).env("AS_SERVER", "1");
+    let server = ["GRAPH_TOKEN", "GRAPH_STORE", "GRAPH_NOTIFY", "GRAPH_TEMPORAL"]
+        .iter()
+        .fold(server, |server, name| server.env(name, "hunter2"));
+    let output = server.arg("the_consoles_secrets_are_not_inherited").run().await.unwrap();
+    assert!(output.stdout.contains("1 passed"), "{}", output.report());
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_command_has_a_session_of_its_own_and_so_no_terminal_to_wait_on() {
+    let stat = Command::new("cat").arg("/proc/self/stat").run().await.unwrap().stdout;
+    let fields: Vec<_> = stat.split(' ').collect();
+    let (process, session, terminal) = (fields[0], fields[5], fields[6]);
+    assert_eq!((session, terminal), (process, "0"));
+}
+
+#[tokio::test]
 async fn the_environment_can_be_narrowed() {
     let command = Command::shell(r#"echo "${CARGO_PKG_NAME-none} $A""#).env("A", "a");
     assert_eq!(command.run().await.unwrap().stdout, "graph-agents a\n");

@@ -41,6 +41,28 @@ async fn finds_the_passage_that_answers_with_its_headings() {
 }
 
 #[tokio::test]
+async fn a_later_search_sees_changed_new_and_deleted_files() {
+    let docs = folder(&[("kept.md", "Tides are low."), ("gone.md", "Tides are gone.")]);
+    let search = FolderSearch::new(&docs).unwrap();
+    let comes_to_find = async |wanted: &[&str]| {
+        for _ in 0..600 {
+            let hits = search.search("tides", 9).await.unwrap().hits;
+            if hits.len() == wanted.len() && hits.iter().all(|hit| wanted.contains(&&*hit.text)) {
+                return;
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+        panic!("never found {wanted:?}");
+    };
+    comes_to_find(&["Tides are low.", "Tides are gone."]).await;
+    fs::remove_file(docs.path().join("gone.md")).unwrap();
+    fs::write(docs.path().join("new.md"), "Tides are new.").unwrap();
+    comes_to_find(&["Tides are low.", "Tides are new."]).await;
+    fs::write(docs.path().join("kept.md"), "Tides are big.").unwrap();
+    comes_to_find(&["Tides are big.", "Tides are new."]).await;
+}
+
+#[tokio::test]
 async fn reads_only_the_text_of_a_page() {
     let furniture = r#"<script>let tide = "<p>tide</p>";</script><style>.tide {}</style>
         <header>Tide site</header><nav><p>Tide menu</nav><div class="x sidebar">Tide links</div>

@@ -1,10 +1,15 @@
 //! Between our messages and genai's.
 
-use genai::chat::{
-    self, ChatMessage, ChatOptions, ChatRequest, ChatRole, ContentPart, JsonSpec, MessageContent,
-    StopReason, StreamEnd, Tool, ToolResponse,
+use genai::{
+    ModelIden,
+    adapter::AdapterKind,
+    chat::{
+        self, ChatMessage, ChatOptions, ChatRequest, ChatRole, ContentPart, JsonSpec,
+        MessageContent, StopReason, StreamEnd, Tool, ToolResponse,
+    },
 };
 
+use super::claude;
 use crate::model::{Finish, Message, Part, Reply, Request, Role, ToolCall, Usage};
 
 pub(super) fn request(request: &Request) -> ChatRequest {
@@ -18,11 +23,15 @@ pub(super) fn request(request: &Request) -> ChatRequest {
     converted
 }
 
-pub(super) fn options(request: &Request) -> ChatOptions {
+pub(super) fn options(request: &Request, model: &ModelIden) -> ChatOptions {
+    let mut schema = request.schema.clone();
+    if model.adapter_kind == AdapterKind::Anthropic || model.model_name.contains("claude") {
+        schema.iter_mut().for_each(claude::loosen);
+    }
     ChatOptions {
         max_tokens: request.max_tokens,
         temperature: request.temperature,
-        response_format: request.schema.clone().map(|schema| JsonSpec::new("reply", schema).into()),
+        response_format: schema.map(|schema| JsonSpec::new("reply", schema).into()),
         capture_usage: Some(true),
         capture_content: Some(true),
         capture_reasoning_content: Some(true),
@@ -63,8 +72,13 @@ fn part(part: &Part) -> Option<ContentPart> {
     })
 }
 
-pub(super) fn reply(end: StreamEnd) -> Reply {
-    let finish = match end.captured_stop_reason {
+/// `None` if the reply broke off.
+pub(super) fn reply(end: StreamEnd, model: &ModelIden) -> Option<Reply> {
+    let finish = match &end.captured_stop_reason {
+        // genai makes up an end when a body stops short. Only for OpenAI's chat protocol, whose
+        // servers do not all give a reason, does it wait for the server's own end marker.
+        None if model.adapter_kind != AdapterKind::OpenAI => return None,
+        Some(StopReason::Other(reason)) if reason.eq_ignore_ascii_case("error") => return None,
         Some(StopReason::MaxTokens(_)) => Finish::Length,
         Some(StopReason::ContentFilter(_)) => Finish::Filtered,
         _ => Finish::Complete,
@@ -90,5 +104,5 @@ pub(super) fn reply(end: StreamEnd) -> Reply {
         }),
         other => Part::Opaque(serde_json::json!(other)),
     });
-    Reply { message: Message::new(Role::Assistant, parts), usage, finish }
+    Some(Reply { message: Message::new(Role::Assistant, parts), usage, finish })
 }

@@ -1,5 +1,6 @@
 //! The client for real providers.
 
+mod claude;
 mod convert;
 mod errors;
 
@@ -80,7 +81,7 @@ impl GenaiModel {
         if let Some(endpoint) = &self.endpoint {
             target.endpoint = endpoint.clone();
         }
-        let options = convert::options(request);
+        let options = convert::options(request, &self.model);
         let mut events = self
             .client
             .exec_chat_stream(target, convert::request(request), Some(&options))
@@ -89,7 +90,7 @@ impl GenaiModel {
         while let Some(event) = events.next().await {
             match event? {
                 ChatStreamEvent::Chunk(chunk) => on_token(&chunk.content),
-                ChatStreamEvent::End(end) => return Ok(Some(convert::reply(end))),
+                ChatStreamEvent::End(end) => return Ok(convert::reply(end, &self.model)),
                 _ => {}
             }
         }

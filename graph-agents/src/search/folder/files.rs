@@ -2,7 +2,9 @@
 
 use std::{
     fs,
+    hash::{Hash, Hasher},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use ignore::WalkBuilder;
@@ -17,6 +19,7 @@ const MAX_FILES: usize = 200_000;
 pub(super) struct File {
     path: PathBuf,
     bytes: u64,
+    modified: Option<SystemTime>,
     /// The path inside the folder, with `/` on every system.
     pub(super) name: String,
     pub(super) format: Format,
@@ -41,10 +44,11 @@ pub(super) fn list(root: &Path) -> Result<(Vec<File>, Vec<String>), ServiceError
         let parts = path.strip_prefix(root).unwrap_or(&path).iter();
         let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
         let name = name.replace(char::is_control, "\u{fffd}");
-        match size(root, &path) {
-            Ok(bytes) => {
+        match metadata(root, &path) {
+            Ok(metadata) => {
+                let (bytes, modified) = (metadata.len(), metadata.modified().ok());
                 total += bytes;
-                files.push(File { path, bytes, name, format });
+                files.push(File { path, bytes, modified, name, format });
             }
             Err(cause) => warnings.push(unreadable(&name, &cause)),
         }
@@ -59,7 +63,7 @@ pub(super) fn list(root: &Path) -> Result<(Vec<File>, Vec<String>), ServiceError
     Ok((files, warnings))
 }
 
-fn size(root: &Path, path: &Path) -> Result<u64, String> {
+fn metadata(root: &Path, path: &Path) -> Result<fs::Metadata, String> {
     // What is found may be sent to a model, so a link must not bring in other files.
     if path.is_symlink() && path.canonicalize().is_ok_and(|target| !target.starts_with(root)) {
         return Err("it is a link that leads out of the folder".to_owned());
@@ -72,11 +76,18 @@ fn size(root: &Path, path: &Path) -> Result<u64, String> {
     if metadata.len() > MAX_FILE_MIB << 20 {
         return Err(format!("it is over {MAX_FILE_MIB} MiB"));
     }
-    Ok(metadata.len())
+    Ok(metadata)
 }
 
 fn unreadable(name: &str, cause: &str) -> String {
     format!("could not read {name}: {cause}")
+}
+
+/// Equal for as long as the file seems to be unchanged.
+impl Hash for File {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.path, self.bytes, self.modified).hash(hasher);
+    }
 }
 
 impl File {

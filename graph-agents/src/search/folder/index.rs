@@ -2,8 +2,9 @@
 
 use std::{
     collections::HashSet,
-    hash::{BuildHasher, RandomState},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState},
     path::Path,
+    sync::Arc,
 };
 
 use rayon::prelude::*;
@@ -33,6 +34,8 @@ const MAX_WARNINGS: usize = 20;
 const NUMBER: &str = "number";
 
 pub(super) struct Index {
+    /// A hash of the listing that it was built from.
+    listing: u64,
     passages: Vec<Passage>,
     warnings: Vec<String>,
     searcher: Searcher,
@@ -43,8 +46,13 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub(super) fn build(root: &Path) -> Result<Self, ServiceError> {
+    /// The index of the folder as it is now, which is `last` if no file has changed.
+    pub(super) fn build(root: &Path, last: Option<Arc<Self>>) -> Result<Arc<Self>, ServiceError> {
         let (files, mut warnings) = files::list(root)?;
+        let listing = BuildHasherDefault::<DefaultHasher>::new().hash_one((&files, &warnings));
+        if let Some(last) = last.filter(|last| last.listing == listing) {
+            return Ok(last);
+        }
         let passages = read(&files, &mut warnings);
         warnings.sort();
         if warnings.len() > MAX_WARNINGS {
@@ -54,11 +62,12 @@ impl Index {
         if passages.is_empty() {
             warnings.push(format!("{root:?} holds no Markdown, text or HTML to search"));
         }
-        Self::of(passages, warnings)
+        Self::of(listing, passages, warnings)
+            .map(Arc::new)
             .map_err(|error| ServiceError::permanent(format!("cannot index {root:?}: {error}")))
     }
 
-    fn of(passages: Vec<Passage>, warnings: Vec<String>) -> tantivy::Result<Self> {
+    fn of(listing: u64, passages: Vec<Passage>, warnings: Vec<String>) -> tantivy::Result<Self> {
         let indexing = TextFieldIndexing::default()
             .set_tokenizer("whitespace")
             .set_index_option(IndexRecordOption::WithFreqs);
@@ -82,7 +91,7 @@ impl Index {
             writer.add_document(document).map(drop)
         })?;
         writer.commit()?;
-        Ok(Self { passages, warnings, searcher: index.reader()?.searcher(), all, heading })
+        Ok(Self { listing, passages, warnings, searcher: index.reader()?.searcher(), all, heading })
     }
 
     pub(super) fn search(&self, query: &str, limit: usize) -> tantivy::Result<Found> {

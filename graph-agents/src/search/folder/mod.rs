@@ -12,6 +12,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
     thread,
+    time::{Duration, Instant},
 };
 
 use graph_runtime::{NodeError, NodeResult};
@@ -26,15 +27,18 @@ use crate::ServiceError;
 pub const NOT_A_SOURCE: &str = "<!-- generated: not a source for search -->";
 
 const MAX_QUERY_BYTES: usize = 10_000;
+/// How long an index is used without a look at the folder, so that a round of queries takes one.
+const FRESH_FOR: Duration = Duration::from_secs(2);
 
-/// An index that is ready or has failed, or `None` while it is being built.
-type Build = watch::Receiver<Option<Result<Arc<Index>, ServiceError>>>;
+/// An index with the time when it was ready, or a failure, or `None` while it is being built.
+type Build = watch::Receiver<Option<Result<(Arc<Index>, Instant), ServiceError>>>;
 
 /// Searches the Markdown, text and HTML files under a folder, by passage.
 ///
-/// The first search reads the folder into an index in memory, on all cores. Later changes to the
-/// files are not seen. Hidden files and what `.gitignore` names are left out; every other file that
-/// cannot be read is named in [`Found::warnings`].
+/// The first search reads the folder into an index in memory, on all cores. A later one reads it
+/// again if files have changed, which it checks at most every two seconds. Hidden files and what
+/// `.gitignore` names are left out; every other file that cannot be read is named in
+/// [`Found::warnings`].
 ///
 /// ```
 /// use graph_agents::search::{FolderSearch, Search};
@@ -65,18 +69,26 @@ impl FolderSearch {
     async fn index(&self) -> NodeResult<Arc<Index>> {
         let mut build = self.current_build();
         let built = build.wait_for(Option::is_some).await.ok().and_then(|built| built.clone());
-        built.ok_or("indexing stopped before it had finished")?.map_err(NodeError::fatal)
+        Ok(built.ok_or("indexing stopped before it had finished")?.map_err(NodeError::fatal)?.0)
     }
 
-    /// Joins the build, or starts one if there is none or the last one failed.
+    /// Joins the build, or starts one if there is none or the last one failed or is old.
     fn current_build(&self) -> Build {
         let mut build = self.build.lock().unwrap_or_else(PoisonError::into_inner);
-        build.take_if(|build| matches!(*build.borrow(), Some(Err(_))));
+        let last = build.as_ref().and_then(|build| build.borrow().clone());
+        build.take_if(|_| match &last {
+            Some(Ok((_, ready))) => ready.elapsed() > FRESH_FOR,
+            failed => failed.is_some(),
+        });
         let start = || {
             let (done, build) = watch::channel(None);
-            let root = self.root.clone();
+            let (root, last) = (self.root.clone(), last.and_then(|last| Some(last.ok()?.0)));
             // Its own thread, so that it outlives a search that times out and never delays an exit.
-            thread::spawn(move || done.send_replace(Some(Index::build(&root).map(Arc::new))));
+            thread::spawn(move || {
+                done.send_replace(Some(
+                    Index::build(&root, last).map(|index| (index, Instant::now())),
+                ))
+            });
             build
         };
         build.get_or_insert_with(start).clone()
