@@ -74,3 +74,11 @@ fn is_same_secret(given: &str, secret: &str) -> bool {
 fn to_json(value: impl serde::Serialize) -> serde_json::Value {
     serde_json::to_value(value).expect("JSON can hold it")
 }
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/command-line.md")]
+    mod command_line {}
+    #[doc = include_str!("../../docs/triggers.md")]
+    mod triggers {}
+}
