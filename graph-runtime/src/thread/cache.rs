@@ -11,9 +11,12 @@ const MAX_THREADS: usize = 1024;
 /// Measured as stored. The latest thread stays whatever its size.
 const MAX_BYTES: usize = 32 << 20;
 
+/// When it was last used, the head that it matches, and the thread.
+type Entry<G> = (u64, Head, Box<Live<G>>);
+
 /// The threads used most recently. An entry counts only while the store still has its head.
 pub(crate) struct Cache<G: Graph> {
-    threads: HashMap<Arc<str>, (u64, Head, Box<Live<G>>)>,
+    threads: HashMap<Arc<str>, Entry<G>>,
     by_age: BTreeMap<u64, Arc<str>>,
     clock: u64,
     bytes: usize,

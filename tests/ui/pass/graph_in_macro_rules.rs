@@ -1,3 +1,5 @@
+#![deny(warnings)]
+
 use graph_runtime::prelude::*;
 
 #[state]

@@ -64,7 +64,9 @@ pub(super) fn inherent_methods(graph: &Graph) -> TokenStream {
         None => (quote!(__state: &#state), quote!(__state, &())),
     };
     quote! {
-        #[allow(dead_code)]
+        // Counts as a use. `allow(dead_code)` would clash with a user's `forbid`.
+        let _ = (__Graph::mermaid, __Graph::dot, __Graph::entry, __Graph::next);
+
         impl #name {
             /// The graph as a Mermaid flowchart.
             #[must_use]
