@@ -168,7 +168,7 @@ async def waiting(workload: str, store: str, file: str, size: int) -> float:
             {"items": [str(item) for item in range(UNEVEN_ITEMS)]},
         ),
     }[workload]
-    given = {"items": []} if workload == "uneven" else {"count": 0}
+    given: dict[str, Any] = {"items": []} if workload == "uneven" else {"count": 0}
     async with open_async_saver(store, file) as saver:
         app = graph.compile(checkpointer=saver)
         start = time.perf_counter()

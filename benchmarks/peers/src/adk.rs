@@ -22,7 +22,10 @@ fn count_in(cx: &NodeContext) -> usize {
     cx.get("count").and_then(Value::as_u64).unwrap_or(0) as usize
 }
 
-async fn time(graph: StateGraph, store: impl Checkpointer + 'static) -> anyhow::Result<(f64, State)> {
+async fn time(
+    graph: StateGraph,
+    store: impl Checkpointer + 'static,
+) -> anyhow::Result<(f64, State)> {
     let app = graph.compile()?.with_recursion_limit(2 * SIZE).with_checkpointer(store);
     let config = ExecutionConfig::new("thread").with_recursion_limit(2 * SIZE);
     let start = Instant::now();

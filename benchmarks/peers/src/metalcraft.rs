@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, time::Instant};
 
-use metalcraft::{END, Executor, Graph, Journal, MemoryJournal, Node, NodeCtx, NodeOutcome, Reducer};
+use metalcraft::{
+    END, Executor, Graph, Journal, MemoryJournal, Node, NodeCtx, NodeOutcome, Reducer,
+};
 
 use crate::trial::SIZE;
 
@@ -21,7 +23,11 @@ struct Increment;
 
 #[async_trait::async_trait]
 impl Node<Counter> for Increment {
-    async fn run(&self, state: &Counter, _: &NodeCtx<'_>) -> metalcraft::Result<NodeOutcome<usize>> {
+    async fn run(
+        &self,
+        state: &Counter,
+        _: &NodeCtx<'_>,
+    ) -> metalcraft::Result<NodeOutcome<usize>> {
         Ok(NodeOutcome::Update(state.0 + 1))
     }
 }
