@@ -43,6 +43,18 @@ lint_python() {
     "$bin/mypy" --strict --cache-dir "$TOOLS/mypy-cache" "$@"
 }
 
+# run_tests NAME [ARGUMENT...]: runs one test program. The whole workspace is named so that every
+# script shares the build of `cargo test --workspace`.
+run_tests() {
+    cargo test --workspace --test "$1" -- "${@:2}"
+}
+
+# test_program NAME: builds it in the same way, and prints its path.
+test_program() {
+    cargo test --workspace --test "$1" --no-run --message-format json-render-diagnostics |
+        sed -n 's|.*"executable":"\([^"]*/deps/[^"]*\)".*|\1|p'
+}
+
 free_port() {
     python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }
