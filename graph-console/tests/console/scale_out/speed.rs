@@ -7,7 +7,8 @@ use futures::{StreamExt, stream};
 use super::{cluster::Cluster, load::input};
 use crate::support::{Server, ids};
 
-const SLOTS: u64 = 16;
+/// Few, so that they run out before the cores of a small machine do.
+const SLOTS: u64 = 8;
 /// `plan`, `fetch`, `square` and `add` come one after another before the pause.
 const WAITS: u64 = 4;
 
