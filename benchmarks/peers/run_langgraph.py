@@ -102,9 +102,10 @@ async def open_async_saver(store: str, file: str) -> AsyncIterator[Saver]:
 
         options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
         pool: Any = AsyncConnectionPool(
-            os.environ["BENCH_POSTGRES"], min_size=8, kwargs=options, open=False
+            os.environ["BENCH_POSTGRES"], min_size=10, kwargs=options, open=False
         )
         async with pool:
+            await pool.wait()
             postgres = AsyncPostgresSaver(pool)
             await postgres.setup()
             yield postgres

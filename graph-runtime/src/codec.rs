@@ -24,6 +24,7 @@ impl fmt::Display for CodecError {
 impl std::error::Error for CodecError {}
 
 /// Appends `value` to `bytes`, whatever its size.
+#[inline]
 pub(crate) fn write<T: Serialize + ?Sized>(
     value: &T,
     bytes: &mut Vec<u8>,
@@ -33,6 +34,7 @@ pub(crate) fn write<T: Serialize + ?Sized>(
 }
 
 /// Replaces the contents of `bytes` with `value`.
+#[inline]
 pub(crate) fn encode_into<T: Serialize + ?Sized>(
     value: &T,
     bytes: &mut Vec<u8>,

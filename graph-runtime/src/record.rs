@@ -150,6 +150,7 @@ impl<'a> Record<'a> {
         Self::Step(Step { at, cause, node: None, update, error: None, limit_hit: None, to })
     }
 
+    #[inline]
     pub(crate) fn write(&self, bytes: &mut Vec<u8>) {
         bytes.push(FORMAT);
         match *self {
@@ -189,6 +190,7 @@ impl<'a> Record<'a> {
 }
 
 /// What serde writes for a step from one node to the next, in a third of the time.
+#[inline]
 fn write_plain_step(
     bytes: &mut Vec<u8>,
     at: u64,

@@ -99,7 +99,7 @@ impl<G: Graph> Runner<G> {
     /// It never overwrites: a different thread or memory of the same name is an error. An
     /// identical one is passed over, so an import that was cut short can be run again.
     pub async fn import(&self, from: impl BufRead + Send) -> Result<Transferred> {
-        transfer::import(&*self.store, from).await
+        transfer::import(&self.store, from).await
     }
 }
 

@@ -1,12 +1,17 @@
 //! Moving a store's contents through a file. `docs/format.md` describes it.
 
-use std::io::{BufRead, Read, Write};
+use std::{
+    io::{BufRead, Read, Write},
+    sync::Arc,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
 use serde::{Deserialize, Serialize};
+use tokio::task::JoinSet;
 
 use crate::{
     Error, Store,
+    engine::joined,
     error::Result,
     record::Record,
     runner::PAGE,
@@ -17,6 +22,8 @@ use crate::{
 const VERSION: u32 = 1;
 /// A line holds a whole thread.
 const MAX_LINE_BYTES: u64 = 1 << 30;
+/// Lines are imported together, and so share syncs, until they are this long in all.
+const BATCH_BYTES: usize = 256 << 10;
 
 /// How much an export wrote, or an import read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,14 +106,50 @@ async fn whole_thread(store: &dyn Store, id: &str) -> Result<(Head, Records)> {
 }
 
 pub(crate) async fn import(
-    store: &dyn Store,
-    mut from: impl BufRead + Send,
+    store: &Arc<dyn Store>,
+    from: impl BufRead + Send,
 ) -> Result<Transferred> {
+    let mut batch = Batch { store: Arc::clone(store), lines: JoinSet::new(), bytes: 0 };
+    let read = read_into(&mut batch, from).await;
+    batch.finish().await.and(read)
+}
+
+/// The lines that are being stored.
+struct Batch {
+    store: Arc<dyn Store>,
+    lines: JoinSet<(u64, Result<()>)>,
+    bytes: usize,
+}
+
+impl Batch {
+    async fn add(&mut self, number: u64, line: Line, bytes: usize) -> Result<()> {
+        let store = Arc::clone(&self.store);
+        self.lines.spawn(async move { (number, import_line(&*store, line).await) });
+        self.bytes += bytes;
+        if self.bytes < BATCH_BYTES { Ok(()) } else { self.finish().await }
+    }
+
+    /// Waits for all of them, and gives the error of the earliest that failed.
+    async fn finish(&mut self) -> Result<()> {
+        let mut results = std::collections::BTreeMap::new();
+        while let Some(result) = self.lines.join_next().await {
+            results.extend([joined(result)?]);
+        }
+        self.bytes = 0;
+        results
+            .into_iter()
+            .try_for_each(|(number, result)| result.map_err(|error| refusal(number, &error)))
+    }
+}
+
+fn refusal(line: u64, reason: &dyn std::fmt::Display) -> Error {
+    Error::Transfer(format!("cannot import line {line}: {reason}"))
+}
+
+async fn read_into(batch: &mut Batch, mut from: impl BufRead + Send) -> Result<Transferred> {
     let (mut count, mut line) = (None, Vec::new());
     for number in 1u64.. {
-        let at_line = |reason: &dyn std::fmt::Display| {
-            Error::Transfer(format!("cannot import line {number}: {reason}"))
-        };
+        let at_line = |reason: &dyn std::fmt::Display| refusal(number, reason);
         // Until the first line has shown this to be an export, nothing large is read.
         let limit = if count.is_some() { MAX_LINE_BYTES } else { 1024 };
         line.clear();
@@ -142,7 +185,12 @@ pub(crate) async fn import(
                 };
             }
             (Ok(line), Some(count)) => {
-                import_line(store, line, count).await.map_err(|error| at_line(&error))?
+                match line {
+                    Line::Thread { .. } => count.threads += 1,
+                    Line::Memory { .. } => count.memories += 1,
+                    _ => return Err(at_line(&"lines before it are missing, or repeated")),
+                }
+                batch.add(number, line, json.len()).await?;
             }
             (Err(error), Some(_)) => return Err(at_line(&error)),
         }
@@ -154,7 +202,7 @@ pub(crate) async fn import(
     )))
 }
 
-async fn import_line(store: &dyn Store, line: Line, count: &mut Transferred) -> Result<()> {
+async fn import_line(store: &dyn Store, line: Line) -> Result<()> {
     let refuse = |reason: &str| Error::Transfer(reason.to_owned());
     let decode = |text: &String| BASE64.decode(text).map_err(|error| refuse(&error.to_string()));
     let damaged = || refuse("it is damaged: its checksum does not match");
@@ -165,7 +213,6 @@ async fn import_line(store: &dyn Store, line: Line, count: &mut Transferred) -> 
                 return Err(damaged());
             }
             import_thread(store, &id, &head, &log).await?;
-            count.threads += 1;
         }
         Line::Memory { key, value, sha1 } => {
             let (key, value) = (decode(&key)?, decode(&value)?);
@@ -182,11 +229,8 @@ async fn import_line(store: &dyn Store, line: Line, count: &mut Transferred) -> 
                     )));
                 }
             }
-            count.memories += 1;
         }
-        Line::GraphExport { .. } | Line::End(_) => {
-            return Err(refuse("lines before it are missing, or repeated"));
-        }
+        Line::GraphExport { .. } | Line::End(_) => {}
     }
     Ok(())
 }

@@ -15,9 +15,13 @@ pub(super) async fn run(workload: String, store: String, folder: PathBuf) -> any
         "memory" => Arc::new(MemoryStore::new()),
         "disk" => Arc::new(SledStore::open(folder)?),
         #[cfg(feature = "postgres")]
-        "postgres" => Arc::new(
-            graph_postgres::PostgresStore::connect(std::env::var("BENCH_POSTGRES")?).await?,
-        ),
+        "postgres" => {
+            let store =
+                graph_postgres::PostgresStore::connect(std::env::var("BENCH_POSTGRES")?).await?;
+            // Fills the pool, as the peer's is filled: logging in is not the work.
+            futures::future::try_join_all((0..100).map(|_| store.head("none"))).await?;
+            Arc::new(store)
+        }
         other => bail!("this build has no store {other:?}"),
     };
     let counted = |state: &Work| state.count == state.size;

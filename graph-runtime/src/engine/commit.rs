@@ -28,6 +28,7 @@ pub(crate) enum Sink<'a> {
 
 impl<G: Graph> Engine<'_, G> {
     /// Applies a record, and queues it for the next [`commit`](Self::commit).
+    #[inline]
     pub(super) fn record(&mut self, record: &Record<'_>) -> Result<()> {
         self.pending.push_with(|bytes| record.write(bytes));
         self.live.progress.apply(record)
@@ -101,6 +102,7 @@ impl<G: Graph> Engine<'_, G> {
 }
 
 /// Brings the part of a head that listings show up to date.
+#[inline]
 pub(crate) fn summarize<G: Graph>(progress: &Progress<G>, head: &mut Head) {
     head.status = progress.status();
     head.step = progress.step;

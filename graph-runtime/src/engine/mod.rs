@@ -193,6 +193,7 @@ impl<'a, G: Graph> Engine<'a, G> {
         (Arc::clone(self.deps()), Arc::clone(&self.link))
     }
 
+    #[inline]
     fn context(
         &self,
         (deps, link): Handles<G::Deps>,
@@ -219,6 +220,7 @@ impl<'a, G: Graph> Engine<'a, G> {
     }
 
     /// Deals with an offer that its task has not taken by the time it stops.
+    #[inline]
     fn settle_offer<T>(&mut self, task: usize, outcome: &Outcome<T>) -> Result<()> {
         let Some(offer) = self.offer.take_if(|offer| offer.task == task) else { return Ok(()) };
         match outcome {
@@ -237,6 +239,7 @@ impl<'a, G: Graph> Engine<'a, G> {
     }
 
     /// Encodes an update into `update_bytes`, and merges what a reload would read from them.
+    #[inline]
     fn absorb(&mut self, mut update: UpdateOf<G>, author: &str) -> Result<()> {
         codec::round_trip_update(&mut update, &mut self.update_bytes).map_err(|error| {
             Error::unstorable(format_args!("the update from `{author}`"), error)
@@ -244,6 +247,7 @@ impl<'a, G: Graph> Engine<'a, G> {
         self.merge(update)
     }
 
+    #[inline]
     fn merge(&mut self, update: UpdateOf<G>) -> Result<()> {
         self.live.copies.merge(update).inspect_err(|_| self.tainted = true)
     }

@@ -50,6 +50,7 @@ impl<G: Graph> Engine<'_, G> {
         }
     }
 
+    #[inline]
     fn route(
         &self,
         from: Option<G>,
@@ -75,6 +76,7 @@ impl<G: Graph> Engine<'_, G> {
     }
 }
 
+#[inline]
 fn target<G: Graph>(route: &Route<G>) -> Target<'_> {
     let lanes = |first: &G| {
         let block = G::SHAPE.nodes[first.index()].block.expect("a block goes by one of its nodes");

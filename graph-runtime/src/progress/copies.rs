@@ -33,6 +33,7 @@ impl<S: State> Copies<S> {
     }
 
     /// After an error the state is half merged, and must be loaded again.
+    #[inline]
     pub(crate) fn merge(&mut self, update: S::Update) -> Result<()> {
         if update.is_empty() {
             return Ok(());
@@ -95,6 +96,7 @@ impl<S: State> Private<S> {
     }
 }
 
+#[inline]
 fn merge<S: State>(state: &mut S, update: S::Update, indexes: &mut Indexes) -> Result<()> {
     let panicked = |reason| MergeError { field: "a field with its own reducer", reason };
     catch_panic(|| state.merge_indexed(update, indexes))

@@ -82,6 +82,7 @@ impl<G: Graph> Live<G> {
     ///
     /// A state that only grows is as large as its log and never gets one. The state is measured
     /// only when the log has doubled, so the cost per step is constant.
+    #[inline]
     pub(crate) fn base_if_worthwhile(&mut self, previous: u64) -> Option<Vec<u8>> {
         if !(self.load_bytes >= self.reconsider_at || self.base_lacks_field)
             || !self.progress.fits_in_base()

@@ -60,6 +60,7 @@ impl<G: Graph> Progress<G> {
         }
     }
 
+    #[inline]
     pub(crate) fn status(&self) -> Status {
         match self.position {
             Position::End => Status::Done,
@@ -75,6 +76,7 @@ impl<G: Graph> Progress<G> {
         self.failure.is_none() && self.work.is_untouched()
     }
 
+    #[inline]
     pub(crate) fn apply(&mut self, record: &Record<'_>) -> Result<()> {
         match record {
             Record::Base(base) => self.restore(base)?,
@@ -110,6 +112,7 @@ impl<G: Graph> Progress<G> {
         Ok(())
     }
 
+    #[inline]
     fn take_step(&mut self, step: &Step<'_>) -> Result<()> {
         (self.at, self.step) = (step.at, self.step.saturating_add(1));
         match (step.cause, &mut self.position) {
@@ -139,6 +142,7 @@ impl<G: Graph> Progress<G> {
         Ok(())
     }
 
+    #[inline]
     fn move_to(&mut self, target: &Target<'_>) -> Result<()> {
         self.position = Position::new(target)?;
         self.work.reset(self.position.plan());
@@ -146,6 +150,7 @@ impl<G: Graph> Progress<G> {
         Ok(())
     }
 
+    #[inline]
     fn count_visit(&mut self, node: G) {
         for &restarted in G::SHAPE.nodes[node.index()].restarts {
             self.visits[restarted] = 0;

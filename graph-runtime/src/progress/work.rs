@@ -106,6 +106,7 @@ impl Work {
             .any(|task| task.stage > 0 || task.journal.as_deref().is_some_and(has_values))
     }
 
+    #[inline]
     pub(super) fn status(&self) -> Status {
         if self.ready > 0 || self.is_done() {
             Status::Running

@@ -164,6 +164,7 @@ impl Log {
         stored.then(|| self.records.slice(index(numbers.start)..index(numbers.end)))
     }
 
+    #[inline]
     fn append(&mut self, records: &Records, head: &Head) {
         self.records.append(records);
         self.head = head.clone();

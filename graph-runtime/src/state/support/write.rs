@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer, ser::SerializeSeq, ser::SerializeStruct};
 use super::{Schema, Write, Writes, nulls::count_somes, writes::SET};
 
 impl<V: Schema> Serialize for Writes<V> {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut list = serializer.serialize_seq(Some(self.len()))?;
         for write in self.iter() {
@@ -44,6 +45,7 @@ pub fn serialize_state<V: Schema, S: Serializer>(
     fields.end()
 }
 
+#[inline]
 fn add_entry<L: SerializeSeq>(
     list: &mut L,
     name: &str,

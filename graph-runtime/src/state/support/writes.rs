@@ -40,6 +40,7 @@ impl<V: Schema> Write<V> {
         }
     }
 
+    #[inline]
     fn apply(self, state: &mut V::State, indexes: &mut Indexes) -> Result<(), MergeError> {
         let field = self.field();
         let reduced = match self {
@@ -139,6 +140,7 @@ impl<V: Schema> Writes<V> {
     }
 
     /// See [`State::merge_indexed`](crate::State::merge_indexed).
+    #[inline]
     pub fn merge(self, state: &mut V::State, indexes: &mut Indexes) -> Result<(), MergeError> {
         let Some(first) = self.first else { return Ok(()) };
         first.apply(state, indexes)?;
