@@ -12,6 +12,7 @@ mod limits;
 mod model;
 mod past;
 mod questions;
+mod released;
 mod spans;
 mod steps;
 mod streams;
