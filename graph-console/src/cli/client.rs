@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// How long a store may be held by a process that does not answer, before that is an error.
-const PATIENCE: Duration = Duration::from_millis(2500);
+const PATIENCE: Duration = Duration::from_secs(6);
 /// How long the end of a command waits for guests before it says so.
 const SILENT_WAIT: Duration = Duration::from_millis(500);
 
