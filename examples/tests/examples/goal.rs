@@ -45,7 +45,7 @@ fn it_stops_without_a_commit_when_the_rounds_are_used_up() {
 #[test]
 fn a_killed_run_goes_on_in_its_worktree_and_conversation() {
     // The id is stored while the agent works, and this waits until it is.
-    let hang = "echo 6 > value; until grep -rqF 00000000-0000 \"$GRAPH_STORE\"; do sleep 0.1; done
+    let hang = "echo 6 > value; until grep -rqF 00000000-0000 \"$STORE\"; do sleep 0.1; done
         sleep 1; touch \"$SCRIPT/kill\"; sleep 120";
     let turns = [(hang, json!("")), ("echo 7 >> value", json!("Done.")), judged(true, "Yes.")];
     let bench = Workbench::new(GOAL, &turns);

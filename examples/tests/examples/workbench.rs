@@ -37,7 +37,8 @@ impl Workbench {
         let cli = (Cli::new(binary).env("SCRIPT", script.path()))
             .env("PATH", format!("{STAND_INS}:{}", std::env::var("PATH").unwrap()))
             .env("GIT_CONFIG_GLOBAL", "/dev/null");
-        let bench = Self { cli, script };
+        let store = cli.store().to_owned();
+        let bench = Self { cli: cli.env("STORE", store), script };
         bench.sh(".", SETUP);
         bench
     }
