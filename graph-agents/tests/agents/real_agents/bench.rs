@@ -36,8 +36,8 @@ pub(super) struct Bench {
 impl Bench {
     pub(super) async fn new(program: Program) -> Self {
         let server = Server::start().await;
-        // Codex will not set up its helpers under the system's temporary folder.
-        let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        // Codex will not set up its helpers under /tmp, where the checkout itself may be.
+        let home = tempfile::tempdir_in("/var/tmp").unwrap();
         let folder = tempfile::tempdir().unwrap();
         let config = include_str!("codex.toml").replace("SERVER", &server.url);
         std::fs::create_dir(home.path().join(".codex")).unwrap();
